@@ -1,0 +1,1 @@
+//! HTCondor's tools and logs.

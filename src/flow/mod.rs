@@ -1,0 +1,1 @@
+//! Who writes and who reads each file, with evidence and size.

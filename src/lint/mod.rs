@@ -1,0 +1,1 @@
+//! Finds mistakes; one file per rule.

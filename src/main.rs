@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    condor_locality::cli::main()
+}

@@ -1,0 +1,1 @@
+//! What happens on the access point during and after a run: hooks, resume, learn.

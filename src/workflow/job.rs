@@ -1,0 +1,107 @@
+//! One queued job, with its macros expanded.
+
+use crate::syntax::{Span, Text};
+
+/// Stands in expanded text for `$(Cluster)`, which only the schedd knows.
+pub const CLUSTER: char = '\u{F0000}';
+/// Stands in expanded text for anything else that cannot be known yet: `$RANDOM_*`, `$$()`, or
+/// arithmetic on the cluster number.
+pub const UNKNOWN: char = '\u{F0001}';
+
+/// Expanded text and the line that set it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Value {
+    pub text: Text,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Transfer {
+    Yes,
+    No,
+    IfNeeded,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Universe {
+    Vanilla,
+    Container,
+    Docker,
+    Parallel,
+    Local,
+    Scheduler,
+    Other,
+}
+
+/// A `request_*` command.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Amount {
+    #[default]
+    Unset,
+    /// In the unit that the field names.
+    Fixed(u64),
+    Expression(Text),
+}
+
+/// Paths are as written. Commands with a field here are absent from `commands`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Job {
+    pub process: u32,
+    /// The `queue` line.
+    pub span: Span,
+    pub universe: Universe,
+    /// Relative to the node's directory. `shell` gives `/bin/sh`, untransferred.
+    pub executable: Option<Value>,
+    /// With the version's default applied.
+    pub transfer_executable: bool,
+    pub arguments: Vec<Value>,
+    pub environment: Vec<(Text, Value)>,
+    /// Relative to the node's directory; the paths below are relative to it.
+    pub initialdir: Option<Value>,
+    /// `None` for `/dev/null` too, as with `stdout` and `stderr`.
+    pub stdin: Option<Value>,
+    pub stdout: Option<Value>,
+    pub stderr: Option<Value>,
+    pub log: Option<Value>,
+    pub transfer: Transfer,
+    pub inputs: Vec<Value>,
+    /// `None` for automatic outputs.
+    pub outputs: Option<Vec<Value>>,
+    /// Name in the sandbox, and path or URL.
+    pub remaps: Vec<(Text, Value)>,
+    pub preserve_relative_paths: bool,
+    /// `container_image` or `docker_image`.
+    pub image: Option<Value>,
+    pub cpus: Amount,
+    pub memory_mib: Amount,
+    pub disk_kib: Amount,
+    pub gpus: Amount,
+    /// Every other command that HTCondor knows and that is not empty, sorted, under its
+    /// canonical lower-case name; `request_*` of custom resources; and attributes as `MY.Name`.
+    /// Mere macros are left out.
+    pub commands: Vec<(Text, Value)>,
+}
+
+impl Job {
+    pub fn command(&self, name: &str) -> Option<&Value> {
+        let mut commands = self.commands.iter();
+        let found = commands.find(|(key, _)| key.eq_ignore_ascii_case(name));
+        found.map(|(_, value)| value)
+    }
+
+    /// The name under which an entry of `inputs` or `outputs` arrives at the other end, before
+    /// remaps. Empty for `dir/`, whose contents arrive.
+    pub fn arrival_name<'a>(&self, _entry: &'a str) -> &'a str {
+        todo!()
+    }
+
+    /// Where an output that arrives as `name` is put, after chained remaps: a URL, or a path
+    /// that is absolute or relative to `initialdir`.
+    pub fn destination(&self, _name: &str) -> Text {
+        todo!()
+    }
+}
+
+pub fn is_url(_path: &str) -> bool {
+    todo!()
+}

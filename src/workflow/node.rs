@@ -1,0 +1,83 @@
+//! A node with every command that applies to it, ALL_NODES included.
+
+use serde::{Deserialize, Serialize};
+
+use crate::syntax::{Span, Text};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct NodeId(pub u32);
+
+impl NodeId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NodeKind {
+    Job,
+    Subdag,
+    Final,
+    Service,
+    Provisioner,
+}
+
+#[derive(Debug)]
+pub struct Node {
+    /// As DAGMan knows it, such as `splice+node`.
+    pub name: Text,
+    pub kind: NodeKind,
+    /// The declaring statement.
+    pub span: Span,
+    pub scope: u32,
+    /// The submit file or sub-DAG as written, or a description's name; empty for inline text.
+    pub description: Text,
+    /// DIR with those of its splices, relative to the run directory; empty for that one.
+    pub dir: Text,
+    pub noop: bool,
+    pub done: bool,
+    pub priority: i32,
+    /// Boxed, since most nodes have none; read it through [`Node::control`].
+    pub(super) control: Option<Box<Control>>,
+}
+
+impl Node {
+    pub fn control(&self) -> &Control {
+        static NONE: std::sync::LazyLock<Control> = std::sync::LazyLock::new(Control::default);
+        self.control.as_deref().unwrap_or(&NONE)
+    }
+}
+
+/// What DAGMan does around a node's jobs.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Control {
+    pub pre: Option<Script>,
+    pub post: Option<Script>,
+    pub hold: Option<Script>,
+    pub pre_skip: Option<i32>,
+    pub retries: u32,
+    pub unless_exit: Option<i32>,
+    pub abort: Option<Abort>,
+    /// With the prefix of its splice, unless it is global.
+    pub category: Option<Text>,
+    /// The TOLERANCE command's words after the node.
+    pub tolerance: Option<Text>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Script {
+    /// The program, then its arguments, with macros such as `$RETURN` as written.
+    pub words: Vec<Text>,
+    /// Exit status and seconds.
+    pub defer: Option<(i32, u32)>,
+    /// File and stream.
+    pub debug: Option<(Text, Text)>,
+    #[serde(skip)]
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Abort {
+    pub on: i32,
+    pub returning: Option<i32>,
+}
