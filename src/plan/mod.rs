@@ -1,6 +1,7 @@
 //! Decisions and their reasons: fuse, pin, share, stage, order, pack.
 
 pub mod blocker;
+pub mod commands;
 mod model;
 
 pub use model::*;

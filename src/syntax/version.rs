@@ -23,8 +23,8 @@ impl FromStr for Version {
             Ok(&[23]) => Ok(Self(23, 10, 0)),
             Ok(&[24]) => Ok(Self(24, 12, 0)),
             Ok(&[25]) => Ok(Self::NEWEST),
-            Ok(&[major @ 23.., minor]) => Ok(Self(major, minor, 0)),
-            Ok(&[major @ 23.., minor, patch]) => Ok(Self(major, minor, patch)),
+            Ok(&[major @ (23..), minor]) => Ok(Self(major, minor, 0)),
+            Ok(&[major @ (23..), minor, patch]) => Ok(Self(major, minor, patch)),
             _ => Err(format!(
                 "`{text}` is not HTCondor 23 or later; write it as 25, 24.0 or 23.9.6"
             )),

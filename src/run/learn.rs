@@ -1,0 +1,1 @@
+//! Sizes, run times and output names from an earlier run.

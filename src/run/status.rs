@@ -1,0 +1,1 @@
+//! Progress by original node.
