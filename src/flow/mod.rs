@@ -1,1 +1,251 @@
 //! Who writes and who reads each file, with evidence and size.
+
+mod access;
+mod ancestry;
+mod files;
+mod learned;
+mod lists;
+pub mod path;
+mod scan;
+mod size;
+mod words;
+
+use std::sync::OnceLock;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+pub use access::{Access, Kind, Mode, Traits};
+pub use ancestry::Ancestry;
+pub use files::FileId;
+pub use learned::{Learned, Placeholders, Step};
+pub use lists::Lists;
+pub use scan::{Named, initial_dir, transfers};
+pub use size::{Disk, Size};
+
+use crate::settings::Settings;
+use crate::workflow::{Job, NodeId, Unseen, Workflow};
+
+/// Nodes that one thread evaluates in a row, and blocks whose results are held at once.
+const BLOCK_NODES: usize = 256;
+const ROUND_BLOCKS: usize = 64;
+
+/// What is known of a workflow beyond its own files.
+#[derive(Clone, Copy)]
+pub struct Hints<'a> {
+    pub settings: &'a Settings,
+    pub learned: &'a Learned,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Options<'a> {
+    pub hints: Option<Hints<'a>>,
+    /// Saves the time of looking for paths in arguments and environments.
+    pub skip_arguments: bool,
+}
+
+/// Every place where a node names a file. Paths are as [`path::resolve`] gives them; one that
+/// holds [`crate::workflow::CLUSTER`] is a different file for each node.
+pub struct Flow<'w> {
+    pub workflow: &'w Workflow,
+    pub ancestry: Ancestry<'w>,
+    files: files::Files,
+    /// By node, then process.
+    accesses: Vec<Access>,
+    node_starts: Vec<u32>,
+    /// Places in `accesses` by file and mode, each list in the graph's order.
+    by_file: Lists,
+    traits: Vec<Traits>,
+    /// The traits of each node's ancestors, and of its descendants.
+    inherited: [OnceLock<Vec<Traits>>; 2],
+    learned_sizes: FxHashMap<FileId, Size>,
+}
+
+impl<'w> Flow<'w> {
+    /// Evaluates each node once, on several threads. `visit` sees every node's jobs and keeps
+    /// what it wants in a `V`, one for each run of nodes; `gather` gets those in node order.
+    pub fn scan<V: Default + Send>(
+        workflow: &'w Workflow,
+        options: Options,
+        visit: impl Fn(&mut V, NodeId, &Result<Vec<Job>, Unseen>) + Sync,
+        mut gather: impl FnMut(V),
+    ) -> Self {
+        let node_count = workflow.nodes.len();
+        let run_dir = workflow.request.run_dir.to_string_lossy();
+        let scan_block = |block: usize| {
+            let mut named = Named {
+                skip_arguments: options.skip_arguments,
+                ..Named::default()
+            };
+            let (mut nodes, mut kept) = (Vec::new(), V::default());
+            for index in block * BLOCK_NODES..node_count.min((block + 1) * BLOCK_NODES) {
+                let (id, start) = (NodeId(index as u32), named.accesses.len());
+                let jobs = workflow.jobs(id);
+                named.node(&run_dir, id, workflow.node(id), &jobs);
+                if let Some(hints) = options.hints {
+                    named.hints(
+                        &run_dir,
+                        workflow,
+                        id,
+                        jobs.as_deref().unwrap_or(&[]),
+                        hints,
+                        start,
+                    );
+                }
+                nodes.push((named.accesses.len(), named.traits));
+                visit(&mut kept, id, &jobs);
+            }
+            (named, nodes, kept)
+        };
+        let mut flow = Self::empty(workflow);
+        let block_count = node_count.div_ceil(BLOCK_NODES);
+        for first in (0..block_count).step_by(ROUND_BLOCKS) {
+            let blocks = first..block_count.min(first + ROUND_BLOCKS);
+            // A small DAG is done before threads could start.
+            let scanned: Vec<_> = match block_count {
+                1 => blocks.map(scan_block).collect(),
+                _ => blocks.into_par_iter().map(scan_block).collect(),
+            };
+            for (named, nodes, kept) in scanned {
+                flow.append(named, nodes);
+                gather(kept);
+            }
+        }
+        flow.by_file = flow.index_by_file();
+        flow
+    }
+
+    fn empty(workflow: &'w Workflow) -> Self {
+        Self {
+            workflow,
+            ancestry: Ancestry::new(&workflow.graph, workflow.nodes.len()),
+            files: files::Files::default(),
+            accesses: Vec::new(),
+            node_starts: vec![0],
+            by_file: Lists::default(),
+            traits: Vec::new(),
+            inherited: Default::default(),
+            learned_sizes: FxHashMap::default(),
+        }
+    }
+
+    fn append(&mut self, named: Named, nodes: Vec<(usize, Traits)>) {
+        for (end, traits) in nodes {
+            self.node_starts.push((self.accesses.len() + end) as u32);
+            self.traits.push(traits);
+        }
+        for (path, access) in named.accesses {
+            let file = self.files.intern(&path);
+            self.accesses.push(Access { file, ..access });
+        }
+        for (path, size) in named.sizes {
+            self.learned_sizes.insert(self.files.intern(&path), size);
+        }
+    }
+
+    fn index_by_file(&self) -> Lists {
+        let nodes = (0..self.traits.len() as u32).map(NodeId);
+        let on_cycles = nodes.filter(|&node| self.ancestry.position(node) == u32::MAX);
+        let ordered = self.workflow.graph.order().iter().copied().chain(on_cycles);
+        let places = ordered
+            .flat_map(|node| self.node_starts[node.index()]..self.node_starts[node.index() + 1]);
+        let pairs = places.map(|place| {
+            let access = &self.accesses[place as usize];
+            (access.file.index() * 3 + access.kind.mode() as usize, place)
+        });
+        Lists::new(self.files.len() * 3, pairs)
+    }
+
+    pub fn files(&self) -> impl ExactSizeIterator<Item = FileId> + Clone + use<> {
+        (0..self.files.len() as u32).map(FileId)
+    }
+
+    pub fn path(&self, file: FileId) -> &str {
+        self.files.path(file)
+    }
+
+    pub fn find(&self, path: &str) -> Option<FileId> {
+        self.files.find(path)
+    }
+
+    pub fn of_node(&self, node: NodeId) -> &[Access] {
+        let starts = &self.node_starts[node.index()..];
+        &self.accesses[starts[0] as usize..starts[1] as usize]
+    }
+
+    /// In the graph's order, parents first; the accesses of one node stand together.
+    pub fn of_file(&self, file: FileId, mode: Mode) -> impl Accesses<'_> {
+        self.at(self.places(file, mode))
+    }
+
+    pub fn readers(&self, file: FileId) -> impl Accesses<'_> {
+        self.of_file(file, Mode::Read)
+    }
+
+    pub fn writers(&self, file: FileId) -> impl Accesses<'_> {
+        self.of_file(file, Mode::Write)
+    }
+
+    /// Those of [`Self::of_file`] whose nodes stand before `node` in the graph's order.
+    pub fn before(&self, file: FileId, mode: Mode, node: NodeId) -> impl Accesses<'_> {
+        let (places, position) = (self.places(file, mode), self.ancestry.position(node));
+        let is_before =
+            |&place: &u32| self.ancestry.position(self.accesses[place as usize].node) < position;
+        self.at(&places[..places.partition_point(is_before)])
+    }
+
+    fn places(&self, file: FileId, mode: Mode) -> &[u32] {
+        self.by_file.get(file.index() * 3 + mode as usize)
+    }
+
+    fn at<'a>(&'a self, places: &'a [u32]) -> impl Accesses<'a> {
+        places.iter().map(|&place| &self.accesses[place as usize])
+    }
+
+    pub fn traits(&self, node: NodeId) -> Traits {
+        self.traits[node.index()]
+    }
+
+    /// The traits of all the node's ancestors together.
+    pub fn upstream(&self, node: NodeId) -> Traits {
+        self.inherited[0].get_or_init(|| self.inherit(true))[node.index()]
+    }
+
+    /// The traits of all the node's descendants together.
+    pub fn downstream(&self, node: NodeId) -> Traits {
+        self.inherited[1].get_or_init(|| self.inherit(false))[node.index()]
+    }
+
+    fn inherit(&self, from_parents: bool) -> Vec<Traits> {
+        let graph = &self.workflow.graph;
+        let mut of_nodes = vec![Traits::NONE; self.traits.len()];
+        let mut of_links = vec![Traits::NONE; graph.link_count()];
+        let mut pass_on = |&node: &NodeId| {
+            let (mut taken, mut given) = (graph.links_into(node), graph.links_from(node));
+            if !from_parents {
+                std::mem::swap(&mut taken, &mut given);
+            }
+            let inherited = taken
+                .iter()
+                .fold(Traits::NONE, |all, &link| all | of_links[link as usize]);
+            of_nodes[node.index()] = inherited;
+            for &link in given {
+                of_links[link as usize] = of_links[link as usize] | inherited | self.traits(node);
+            }
+        };
+        match from_parents {
+            true => graph.order().iter().for_each(&mut pass_on),
+            false => graph.order().iter().rev().for_each(&mut pass_on),
+        }
+        of_nodes
+    }
+
+    pub fn learned_size(&self, file: FileId) -> Option<Size> {
+        self.learned_sizes.get(&file).copied()
+    }
+}
+
+/// A list of accesses.
+pub trait Accesses<'a>: DoubleEndedIterator<Item = &'a Access> + ExactSizeIterator + Clone {}
+
+impl<'a, I: DoubleEndedIterator<Item = &'a Access> + ExactSizeIterator + Clone> Accesses<'a> for I {}

@@ -1,0 +1,64 @@
+//! Each path is stored once, and stands for itself as a small number.
+
+use std::hash::BuildHasher;
+
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct FileId(pub u32);
+
+impl FileId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Files {
+    text: String,
+    ends: Vec<usize>,
+    /// With part of the hash, so that growing the table does not read every path again.
+    table: HashTable<(FileId, u32)>,
+}
+
+impl Files {
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    pub fn path(&self, file: FileId) -> &str {
+        let start = file.index().checked_sub(1).map_or(0, |i| self.ends[i]);
+        &self.text[start..self.ends[file.index()]]
+    }
+
+    pub fn find(&self, path: &str) -> Option<FileId> {
+        self.find_hashed(path, short_hash(path))
+    }
+
+    pub fn intern(&mut self, path: &str) -> FileId {
+        let hash = short_hash(path);
+        self.find_hashed(path, hash).unwrap_or_else(|| {
+            let file = FileId(self.ends.len() as u32);
+            self.text.push_str(path);
+            self.ends.push(self.text.len());
+            let rehash = |entry: &(FileId, u32)| widen(entry.1);
+            self.table.insert_unique(widen(hash), (file, hash), rehash);
+            file
+        })
+    }
+
+    fn find_hashed(&self, path: &str, hash: u32) -> Option<FileId> {
+        let same = |entry: &(FileId, u32)| entry.1 == hash && self.path(entry.0) == path;
+        self.table.find(widen(hash), same).map(|entry| entry.0)
+    }
+}
+
+fn short_hash(path: &str) -> u32 {
+    FxBuildHasher.hash_one(path) as u32
+}
+
+/// The table takes its bucket from the low bits and its tag from the high ones.
+fn widen(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}

@@ -1,0 +1,128 @@
+//! Paths as text. Nothing here looks at the disk, so symbolic links are not followed.
+
+use crate::syntax::Text;
+use crate::workflow::is_url;
+
+/// `path` as seen from `base`, lexically normal: no `.`, no doubled or trailing slash, and `..`
+/// only at the start. The result is a URL, absolute, or relative to `run_dir` (`.` for itself).
+/// `base` is a result of this function, or empty.
+pub fn resolve(run_dir: &str, base: &str, path: &str) -> Text {
+    if is_url(path) {
+        return normal_url(path);
+    }
+    let base = if path.starts_with('/') { "/" } else { base };
+    if is_url(base) {
+        return normal_url(&format!("{base}/{path}"));
+    }
+    let mut normal = join(base, path);
+    if normal.starts_with("..") && !run_dir.is_empty() {
+        // `../work/x` may lead back into the run directory.
+        let absolute = join(run_dir, &normal);
+        if within(&absolute, run_dir).is_some() {
+            normal = absolute;
+        }
+    }
+    match within(&normal, run_dir) {
+        Some("") => ".".into(),
+        Some(rest) => rest.into(),
+        None if normal.is_empty() => ".".into(),
+        None => normal,
+    }
+}
+
+fn join(base: &str, path: &str) -> Text {
+    let mut joined = Text::new(if base == "." { "" } else { base });
+    for part in path.split('/').filter(|part| !matches!(*part, "" | ".")) {
+        if part == ".." && !joined.is_empty() && name(&joined) != ".." {
+            let end = joined.rfind('/').map_or(0, |slash| slash.max(1));
+            joined.truncate(end);
+            continue;
+        }
+        if !joined.is_empty() && joined != "/" {
+            joined.push('/');
+        }
+        joined.push_str(part);
+    }
+    joined
+}
+
+fn normal_url(url: &str) -> Text {
+    let (scheme, rest) = url.split_once("://").unwrap_or(("", url));
+    let mut normal = Text::new(scheme);
+    normal.push_str("://");
+    for (index, part) in rest.split('/').enumerate() {
+        if index > 0 && !part.is_empty() {
+            normal.push('/');
+        }
+        normal.push_str(part);
+    }
+    normal
+}
+
+/// What follows `tree` in `path`, if that is `tree` itself or lies under it.
+pub fn within<'a>(path: &'a str, tree: &str) -> Option<&'a str> {
+    if tree.is_empty() {
+        return None;
+    }
+    match path.strip_prefix(tree.trim_end_matches('/'))? {
+        "" => Some(""),
+        rest => rest.strip_prefix('/'),
+    }
+}
+
+/// The last component.
+pub fn name(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
+}
+
+/// The directory that holds a resolved path; `None` at the top.
+pub fn parent(path: &str) -> Option<&str> {
+    match path.rsplit_once('/') {
+        _ if matches!(name(path), "" | "." | "..") => None,
+        Some(("", _)) => Some("/"),
+        Some((parent, _)) if parent.ends_with('/') => None,
+        Some((parent, _)) => Some(parent),
+        None => Some("."),
+    }
+}
+
+/// What follows the last dot of the name, if it looks like a file type.
+pub fn extension(path: &str) -> Option<&str> {
+    let (stem, extension) = name(path).rsplit_once('.')?;
+    let plain = extension.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    let lettered = extension.bytes().any(|byte| byte.is_ascii_alphabetic());
+    (!stem.is_empty() && plain && lettered).then_some(extension)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_spelling_of_a_file_resolves_alike() {
+        for (base, path, expected) in [
+            ("", "./a//b/", "a/b"),
+            ("x/y", "../z", "x/z"),
+            ("x", "..", "."),
+            (".", "../../q", "../../q"),
+            ("", "../run/a", "a"),
+            ("x", "/home/run/a", "a"),
+            ("x", "/home/runner/a", "/home/runner/a"),
+            ("/data", "../../b", "/b"),
+            ("/home", "run", "."),
+            ("x", "file:///staging//a", "file:///staging/a"),
+            ("s3://bucket/d", "a", "s3://bucket/d/a"),
+        ] {
+            assert_eq!(resolve("/home/run", base, path), expected, "{base} {path}");
+        }
+    }
+
+    #[test]
+    fn parents_end_at_the_top() {
+        let chain = |path| std::iter::successors(parent(path), |path| parent(path));
+        assert!(chain("a/b/c").eq(["a/b", "a", "."]));
+        assert!(chain("/a/b").eq(["/a", "/"]));
+        assert!(chain("../a").eq([".."]));
+        assert!(chain("s3://bucket/a").eq(["s3://bucket"]));
+    }
+}

@@ -1,0 +1,317 @@
+//! The files that one node names.
+
+use rustc_hash::FxHashSet;
+
+use super::{Access, FileId, Hints, Kind, Mode, Placeholders, Size, Traits, path, words};
+use crate::syntax::{Span, Text};
+use crate::workflow::{
+    Job, Node, NodeId, NodeKind, Transfer, UNKNOWN, Universe, Unseen, Value, Workflow, is_url,
+};
+
+/// Whether HTCondor may move the job's files at all.
+pub fn transfers(job: &Job) -> bool {
+    job.transfer != Transfer::No && !matches!(job.universe, Universe::Local | Universe::Scheduler)
+}
+
+/// What the job's inputs and outputs are relative to. `node_dir` is [`Node::dir`].
+pub fn initial_dir(run_dir: &str, node_dir: &str, job: &Job) -> Text {
+    let node_dir = path::resolve(run_dir, "", node_dir);
+    match &job.initialdir {
+        Some(dir) => path::resolve(run_dir, &node_dir, &dir.text),
+        None => node_dir,
+    }
+}
+
+/// Accesses whose paths are not interned yet.
+#[derive(Default)]
+pub struct Named {
+    pub accesses: Vec<(Text, Access)>,
+    /// Of the node in hand.
+    pub traits: Traits,
+    /// What earlier runs lead one to expect.
+    pub sizes: Vec<(Text, Size)>,
+    pub skip_arguments: bool,
+}
+
+/// Who is naming files.
+#[derive(Clone, Copy)]
+struct Namer<'a> {
+    run_dir: &'a str,
+    node: NodeId,
+    process: u32,
+}
+
+impl Named {
+    /// The files of a single job, with [`NodeId`] zero.
+    pub fn by_job(run_dir: &str, node_dir: &str, job: &Job) -> Self {
+        let mut named = Self::default();
+        named.job(run_dir, NodeId(0), node_dir, job);
+        named
+    }
+
+    pub(super) fn node(
+        &mut self,
+        run_dir: &str,
+        id: NodeId,
+        node: &Node,
+        jobs: &Result<Vec<Job>, Unseen>,
+    ) {
+        self.traits = Traits::NONE;
+        let namer = Namer {
+            run_dir,
+            node: id,
+            process: 0,
+        };
+        let dir = path::resolve(run_dir, "", &node.dir);
+        match jobs {
+            Ok(jobs) => jobs
+                .iter()
+                .for_each(|job| self.job(run_dir, id, &node.dir, job)),
+            Err(Unseen::NoJob) if node.kind != NodeKind::Subdag || node.noop => {}
+            Err(unseen) => {
+                self.mark(Traits::UNSEEN);
+                if let Unseen::Missing { path, span } = unseen {
+                    self.add(namer, Kind::Description, "", path, *span);
+                } else if node.kind == NodeKind::Subdag {
+                    self.add(namer, Kind::Description, &dir, &node.description, node.span);
+                }
+            }
+        }
+        let control = node.control();
+        for (script, kind, mark) in [
+            (&control.pre, Kind::PreScript, Traits::PRE_SCRIPT),
+            (&control.post, Kind::PostScript, Traits::POST_SCRIPT),
+            (&control.hold, Kind::PostScript, Traits::POST_SCRIPT),
+        ] {
+            let Some(script) = script else { continue };
+            self.mark(mark);
+            for (word, _) in script
+                .words
+                .iter()
+                .flat_map(|word| words::paths_in(word, ""))
+            {
+                self.add(namer, kind, &dir, word, script.span);
+            }
+        }
+    }
+
+    /// Adds what the settings and earlier runs say. The node's own accesses begin at `start`.
+    pub(super) fn hints(
+        &mut self,
+        run_dir: &str,
+        workflow: &Workflow,
+        id: NodeId,
+        jobs: &[Job],
+        hints: Hints,
+        start: usize,
+    ) {
+        let node = workflow.node(id);
+        let stated = hints.settings.node(&node.name);
+        if !stated.reads.is_empty() || !stated.writes.is_empty() {
+            let placeholders = Placeholders::of(workflow, id);
+            let dirs = jobs
+                .iter()
+                .map(|job| (job.process, initial_dir(run_dir, &node.dir, job)));
+            let unseen = jobs
+                .is_empty()
+                .then(|| (0, path::resolve(run_dir, "", &node.dir)));
+            for (process, dir) in dirs.chain(unseen) {
+                let reads = stated.reads.iter().map(|path| (Kind::StatedRead, path));
+                let writes = stated.writes.iter().map(|path| (Kind::StatedWrite, path));
+                for (kind, template) in reads.chain(writes) {
+                    if let Some(path) = placeholders.expand(template, process) {
+                        self.add(
+                            Namer {
+                                run_dir,
+                                node: id,
+                                process,
+                            },
+                            kind,
+                            &dir,
+                            &path,
+                            node.span,
+                        );
+                    }
+                }
+            }
+        }
+        let expected = hints
+            .learned
+            .outputs(workflow, id, jobs.len().max(1) as u32);
+        if expected.is_empty() {
+            return;
+        }
+        let own = self.accesses[start..].iter();
+        let writes = own.filter(|(_, access)| access.kind.mode() == Mode::Write);
+        let declared: FxHashSet<Text> = writes.map(|(path, _)| path.clone()).collect();
+        for output in expected {
+            if !declared.contains(&output.path) {
+                let namer = Namer {
+                    run_dir,
+                    node: id,
+                    process: output.process,
+                };
+                self.add(namer, Kind::Observed, "", &output.path, node.span);
+            }
+            self.sizes.push((output.path, output.size));
+        }
+    }
+
+    fn job(&mut self, run_dir: &str, node: NodeId, node_dir: &str, job: &Job) {
+        let namer = Namer {
+            run_dir,
+            node,
+            process: job.process,
+        };
+        let dir = initial_dir(run_dir, node_dir, job);
+        let moves = transfers(job);
+        if !moves || job.transfer == Transfer::IfNeeded {
+            self.mark(Traits::IN_PLACE);
+        }
+        // How the job itself would spell each declared file, and its place in `accesses`.
+        let mut spellings: Vec<(&str, usize)> = Vec::new();
+        for input in &job.inputs {
+            if let Some(place) = self.add(namer, Kind::Input, &dir, &input.text, input.span) {
+                let spelling = if moves {
+                    job.arrival_name(&input.text)
+                } else {
+                    &input.text
+                };
+                spellings.push((spelling, place));
+            }
+        }
+        self.add_value(namer, Kind::Stdin, &dir, &job.stdin);
+        if job.transfer_executable || !moves && job.image.is_none() {
+            let node_dir = path::resolve(run_dir, "", node_dir);
+            self.add_value(namer, Kind::Executable, &node_dir, &job.executable);
+        }
+        if job.universe != Universe::Docker && job.image.as_ref().is_some_and(is_image_file) {
+            self.add_value(namer, Kind::Image, &dir, &job.image);
+        }
+        self.outputs(namer, &dir, job, &mut spellings);
+        self.add_value(namer, Kind::Log, &dir, &job.log);
+        if !self.skip_arguments {
+            self.arguments(namer, &dir, job, spellings);
+        }
+    }
+
+    fn arguments(&mut self, namer: Namer, dir: &str, job: &Job, mut spellings: Vec<(&str, usize)>) {
+        spellings.sort_unstable();
+        let mut previous = "";
+        for argument in &job.arguments {
+            for (word, is_output) in words::paths_in(&argument.text, previous) {
+                let spelling = word.trim_start_matches("./");
+                if let Ok(found) = spellings.binary_search_by_key(&spelling, |entry| entry.0) {
+                    self.accesses[spellings[found].1].1.in_arguments = true;
+                } else {
+                    let kind = if is_output {
+                        Kind::OutputArgument
+                    } else {
+                        Kind::Argument
+                    };
+                    self.add(namer, kind, dir, word, argument.span);
+                }
+            }
+            previous = &argument.text;
+        }
+        for (_, value) in &job.environment {
+            for (word, _) in words::paths_in(&value.text, "") {
+                if word.contains('/') || path::extension(word).is_some() {
+                    self.add(namer, Kind::Environment, dir, word, value.span);
+                }
+            }
+        }
+    }
+
+    fn outputs<'j>(
+        &mut self,
+        namer: Namer,
+        dir: &str,
+        job: &'j Job,
+        spellings: &mut Vec<(&'j str, usize)>,
+    ) {
+        let moves = transfers(job);
+        let elsewhere = job
+            .command("output_destination")
+            .or(job.command("output_directory"));
+        let elsewhere = elsewhere.filter(|_| moves);
+        let elsewhere = elsewhere.map(|to| path::resolve(namer.run_dir, dir, &to.text));
+        let dir = elsewhere.as_deref().unwrap_or(dir);
+        self.add_value(namer, Kind::Stdout, dir, &job.stdout);
+        self.add_value(namer, Kind::Stderr, dir, &job.stderr);
+        let mut unlisted = moves && job.outputs.is_none();
+        for output in job.outputs.iter().flatten() {
+            let destination = match job.arrival_name(&output.text) {
+                _ if !moves => output.text.clone(),
+                "" => {
+                    unlisted = true;
+                    continue;
+                }
+                name => job.destination(name),
+            };
+            if let Some(place) = self.add(namer, Kind::Output, dir, &destination, output.span) {
+                spellings.push((&output.text, place));
+            }
+        }
+        if unlisted {
+            self.mark(Traits::AUTOMATIC);
+            self.add(namer, Kind::Unlisted, dir, ".", job.span);
+            for (name, target) in &job.remaps {
+                let destination = job.destination(name);
+                if let Some(place) = self.add(namer, Kind::Remapped, dir, &destination, target.span)
+                {
+                    spellings.push((name, place));
+                }
+            }
+        }
+    }
+
+    fn add_value(&mut self, namer: Namer, kind: Kind, base: &str, value: &Option<Value>) {
+        if let Some(value) = value {
+            self.add(namer, kind, base, &value.text, value.span);
+        }
+    }
+
+    fn add(
+        &mut self,
+        namer: Namer,
+        kind: Kind,
+        base: &str,
+        written: &str,
+        span: Span,
+    ) -> Option<usize> {
+        let path = path::resolve(namer.run_dir, base, written);
+        if !path.is_ascii() && path.contains(UNKNOWN) {
+            if kind.mode() != Mode::Mention {
+                self.mark(Traits::UNKNOWN_PATHS);
+            }
+            return None;
+        }
+        let Namer { node, process, .. } = namer;
+        let (trailing_slash, in_arguments) = (written.ends_with('/'), false);
+        let access = Access {
+            file: FileId(0),
+            node,
+            process,
+            span,
+            kind,
+            trailing_slash,
+            in_arguments,
+        };
+        self.accesses.push((path, access));
+        Some(self.accesses.len() - 1)
+    }
+
+    fn mark(&mut self, traits: Traits) {
+        self.traits = self.traits | traits;
+    }
+}
+
+/// Images in a registry or on CVMFS are not the workflow's files.
+fn is_image_file(image: &Value) -> bool {
+    let in_registry = ["docker://", "oras://", "library://", "/cvmfs/"];
+    !in_registry
+        .iter()
+        .any(|start| image.text.starts_with(start))
+        && (is_url(&image.text) || !image.text.contains(':'))
+}
