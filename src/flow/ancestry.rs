@@ -166,10 +166,10 @@ impl<'w> Ancestry<'w> {
                         continue;
                     }
                     (labels[here].first, labels[here].lowest) = (finished + 1, finished + 1);
-                } else if let Some(previous) = successor(here, index as usize - 1) {
-                    if labels[previous].first != 0 {
-                        labels[here].lowest = labels[here].lowest.min(labels[previous].lowest);
-                    }
+                } else if let Some(previous) = successor(here, index as usize - 1)
+                    && labels[previous].first != 0
+                {
+                    labels[here].lowest = labels[here].lowest.min(labels[previous].lowest);
                 }
                 let Some(next) = successor(here, index as usize) else {
                     finished += 1;
