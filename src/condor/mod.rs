@@ -1,1 +1,13 @@
 //! HTCondor's tools and logs.
+
+pub mod log;
+mod pool;
+pub mod queue;
+mod quote;
+pub mod rescue;
+mod tool;
+
+pub use pool::{Slot, config_value, config_values, installed_version, pool_shape, slots};
+pub use queue::wake_schedd;
+pub use quote::{classad_string, submit_value};
+pub use tool::{Ad, Tool, ToolError};
