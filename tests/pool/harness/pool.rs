@@ -1,0 +1,285 @@
+//! One running pool, driven through `pool/pool`.
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant};
+use std::{env, fs, process, thread};
+
+use super::{in_repository, side_by_side, test_name};
+
+/// Only ends a test that hangs: nothing is expected to come near it.
+const PATIENCE: Duration = Duration::from_secs(480);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Version {
+    V23,
+    V25,
+}
+
+/// Runs `test` side by side on the versions in `POOL_VERSIONS`, or on both.
+pub fn on_each_version(test: impl Fn(Version) + Sync) {
+    let versions: &[Version] = match env::var("POOL_VERSIONS").as_deref() {
+        Ok("23") => &[Version::V23],
+        Ok("25") => &[Version::V25],
+        Err(_) => &[Version::V23, Version::V25],
+        Ok(other) => panic!("POOL_VERSIONS is 23 or 25, not {other}"),
+    };
+    side_by_side(versions, |&version| test(version));
+}
+
+#[derive(Clone)]
+pub struct Hardware {
+    pub machines: u32,
+    pub cpus: u32,
+    pub stock_timers: bool,
+    pub apptainer: bool,
+    /// More HTCondor settings, for every host.
+    pub config: String,
+}
+
+impl Default for Hardware {
+    fn default() -> Self {
+        Self {
+            machines: 1,
+            cpus: 4,
+            stock_timers: false,
+            apptainer: false,
+            config: String::new(),
+        }
+    }
+}
+
+/// Has `condor-locality` on the user's PATH. Goes down when dropped; if the test is failing, the
+/// user's files and the daemons' logs are kept under `target/tmp/pool`.
+pub struct Pool {
+    pub version: Version,
+    pub hardware: Hardware,
+    /// Tells this pool from the test's others, in messages and among the kept files.
+    pub label: String,
+    name: String,
+    state: PathBuf,
+}
+
+impl Pool {
+    pub fn start(version: Version, hardware: &Hardware, role: &str) -> Self {
+        static STARTED: AtomicUsize = AtomicUsize::new(0);
+        let mut pool = Self {
+            version,
+            hardware: hardware.clone(),
+            label: format!("{version:?}-{role}"),
+            name: format!(
+                "t{}-{}",
+                process::id(),
+                STARTED.fetch_add(1, Ordering::Relaxed)
+            ),
+            state: PathBuf::new(),
+        };
+        pool.state = Path::new(pool.control(&["home"]).trim())
+            .parent()
+            .unwrap()
+            .into();
+        let mut up = pool.command(&["up"]);
+        up.env(
+            "POOL_SUITE",
+            if version == Version::V23 {
+                "trixie"
+            } else {
+                "forky"
+            },
+        )
+        .env("POOL_MACHINES", hardware.machines.to_string())
+        .env("POOL_CPUS", hardware.cpus.to_string())
+        .env(
+            "POOL_TIMERS",
+            if hardware.stock_timers {
+                "stock"
+            } else {
+                "quick"
+            },
+        )
+        .env("POOL_CONFIG", &hardware.config)
+        .env("POOL_RATE", "2gbit")
+        .env("POOL_OWNER", process::id().to_string());
+        if !hardware.apptainer {
+            up.env_remove("POOL_APPTAINER");
+        }
+        pool.succeed(up);
+        let built = env!("CARGO_BIN_EXE_condor-locality");
+        let program = env::var_os("POOL_PROGRAM").unwrap_or(built.into());
+        fs::copy(program, pool.outside("bin/condor-locality")).unwrap();
+        pool
+    }
+
+    fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(in_repository("pool/pool"));
+        command
+            .args(arguments)
+            .env("POOL_NAME", &self.name)
+            .stdin(Stdio::null());
+        command
+    }
+
+    fn succeed(&self, mut command: Command) -> String {
+        let Output {
+            status,
+            stdout,
+            stderr,
+        } = command.output().unwrap();
+        let [stdout, stderr] = [&stdout, &stderr].map(|bytes| String::from_utf8_lossy(bytes));
+        let arguments: Vec<_> = command.get_args().collect();
+        assert!(
+            status.success(),
+            "{}: {arguments:?}: {status}\n{stdout}{stderr}",
+            self.label
+        );
+        stdout.into_owned()
+    }
+
+    /// Any command of `pool/pool`, such as `["kill", "ep1"]`. It must succeed.
+    pub fn control(&self, arguments: &[&str]) -> String {
+        self.succeed(self.command(arguments))
+    }
+
+    /// Runs a script as the user on the access point. It must succeed; returns its stdout.
+    pub fn sh(&self, directory: &str, script: &str) -> String {
+        self.control(&["run", "env", "--chdir", directory, "sh", "-ec", script])
+    }
+
+    /// Runs a script as root on a host. It must succeed; returns its stdout.
+    pub fn on(&self, host: &str, script: &str) -> String {
+        self.control(&["on", host, "sh", "-ec", script])
+    }
+
+    /// Where to find a path of the access point: under /shared, or in or relative to the home.
+    pub fn outside(&self, path: &str) -> PathBuf {
+        let path = Path::new(path);
+        match path.strip_prefix("/shared") {
+            Ok(rest) => self.state.join("shared").join(rest),
+            Err(_) => self
+                .state
+                .join("home")
+                .join(path.strip_prefix("/home/user").unwrap_or(path)),
+        }
+    }
+
+    /// Writes files for the user. A line `--- PATH` starts each; those with `#!` are executable.
+    pub fn write(&self, directory: &str, files: &str) {
+        let directory = self.outside(directory);
+        fs::create_dir_all(&directory).unwrap();
+        for file in format!("\n{files}").split("\n--- ").skip(1) {
+            let (name, text) = file.split_once('\n').unwrap_or((file, ""));
+            let path = directory.join(name);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(&path, format!("{}\n", text.trim_end_matches('\n'))).unwrap();
+            let mode = if text.starts_with("#!") { 0o755 } else { 0o644 };
+            fs::set_permissions(&path, fs::Permissions::from_mode(mode)).unwrap();
+        }
+        let mut chown = Command::new("chown");
+        chown
+            .args(["-hR", "2000:2000"])
+            .args(["/home/user", "/shared"].map(|top| self.outside(top)));
+        self.succeed(chown);
+    }
+
+    pub fn machines(&self) -> impl Iterator<Item = String> {
+        (1..=self.hardware.machines).map(|number| format!("ep{number}"))
+    }
+
+    /// Where to find a host's /scratch.
+    pub fn scratch(&self, host: &str) -> PathBuf {
+        self.state.join(host).join("scratch")
+    }
+
+    /// What the access point has sent and received so far.
+    pub fn bytes(&self) -> [u64; 2] {
+        let text = self.control(&["bytes"]);
+        let (sent, received) = text.trim().split_once(' ').unwrap();
+        [sent, received].map(|count| count.parse().unwrap())
+    }
+
+    /// A line of attributes for each matching job that has left the queue, oldest first.
+    pub fn history(&self, constraint: &str, attributes: &[&str]) -> Vec<String> {
+        let query = [
+            "run",
+            "condor_history",
+            "-forwards",
+            "-constraint",
+            constraint,
+            "-af",
+        ];
+        self.control(&[&query, attributes].concat())
+            .lines()
+            .map(str::to_owned)
+            .collect()
+    }
+
+    /// The same for jobs in the queue.
+    pub fn queue(&self, constraint: &str, attributes: &[&str]) -> Vec<String> {
+        let query = ["run", "condor_q", "-constraint", constraint, "-af"];
+        self.control(&[&query, attributes].concat())
+            .lines()
+            .map(str::to_owned)
+            .collect()
+    }
+
+    /// Asks three times a second, so `condition` should be cheap, or sleep.
+    pub fn wait_until(&self, what: &str, mut condition: impl FnMut() -> bool) {
+        let deadline = Instant::now() + PATIENCE;
+        while !condition() {
+            assert!(
+                Instant::now() < deadline,
+                "{}: gave up waiting until {what}",
+                self.label
+            );
+            thread::sleep(Duration::from_millis(300));
+        }
+    }
+
+    /// Waits until the queue is empty. A job that stays held fails the test.
+    pub fn wait_for_empty_queue(&self) {
+        let history = self.state.join("ap/disk/var/spool/condor/history");
+        let mut asked = (usize::MAX, Instant::now());
+        self.wait_until("the queue is empty", || {
+            // Dozens of pools share the CPUs, so the schedd is mostly asked when a DAGMan has left.
+            let ads = fs::read(&history).unwrap_or_default();
+            let ended = memchr::memmem::find_iter(&ads, "\nJobUniverse = 7\n").count();
+            if ended == asked.0 && asked.1.elapsed() < Duration::from_secs(5) {
+                return false;
+            }
+            asked = (ended, Instant::now());
+            let stuck = "JobStatus == 5 && time() - EnteredCurrentStatus > 30";
+            let jobs = self.queue("true", &[stuck, "DAGNodeName", "HoldReason"]);
+            let held = jobs.iter().find_map(|job| job.strip_prefix("true "));
+            assert_eq!(held, None, "{}: a job is held", self.label);
+            jobs.is_empty()
+        });
+    }
+
+    fn keep(&self) {
+        let test = Path::new(env!("CARGO_TARGET_TMPDIR"))
+            .join("pool")
+            .join(test_name().replace("::", "-"));
+        let kept = test.join(&self.label);
+        let _ = fs::remove_dir_all(&kept);
+        let _ = fs::create_dir_all(&kept);
+        let wanted = "home shared */scratch */disk/var/log/condor ap/disk/var/spool/condor/history";
+        let script = format!("rm -f home/bin/condor-locality; cp -a --parents {wanted} \"$0\"");
+        let _ = Command::new("sh")
+            .args(["-c", &script])
+            .arg(&kept)
+            .current_dir(&self.state)
+            .output();
+        eprintln!("kept {}", kept.display());
+    }
+}
+
+impl Drop for Pool {
+    fn drop(&mut self) {
+        if thread::panicking() || env::var_os("POOL_KEEP").is_some() {
+            self.keep();
+        }
+        let _ = self.command(&["down"]).status();
+    }
+}

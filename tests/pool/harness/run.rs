@@ -1,0 +1,137 @@
+//! One side of a comparison: a workflow on a pool, submitted plainly or through a plan.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::PathBuf;
+
+use super::Pool;
+
+/// Shared with the `step` script.
+pub(super) const CONTROL: &str = "/shared/control";
+
+pub struct Run {
+    pub pool: Pool,
+    pub planned: bool,
+    pub(super) directory: String,
+    pub(super) arguments: String,
+}
+
+impl Run {
+    /// Runs a script as the user, in the run directory. It must succeed; returns its stdout.
+    pub fn sh(&self, script: &str) -> String {
+        self.pool.sh(&self.directory, script)
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.pool.outside(&self.directory).join(name)
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name))
+            .unwrap_or_else(|error| panic!("{}: {name}: {error}", self.pool.label))
+    }
+
+    pub fn submit(&self) {
+        if self.planned {
+            self.sh(&format!("condor-locality submit {}", self.arguments));
+        } else {
+            self.submit_plainly();
+        }
+    }
+
+    pub fn submit_plainly(&self) {
+        self.sh(&format!("condor_submit_dag {}", self.arguments));
+    }
+
+    pub fn wait(&self) {
+        self.pool.wait_for_empty_queue();
+    }
+
+    pub fn submit_and_wait(&self) {
+        self.submit();
+        self.wait();
+    }
+
+    /// Waits until a step has called `pause`, and returns the host that it is on.
+    pub fn paused(&self, step: &str) -> String {
+        let sign = self.control(&format!("{step}.paused"));
+        self.pool
+            .wait_until(&format!("{step} pauses"), || sign.exists());
+        self.hosts_of(step).pop().unwrap()
+    }
+
+    pub fn resume(&self, step: &str) {
+        fs::write(self.control(&format!("{step}.resumed")), "").unwrap();
+    }
+
+    /// The host of each run of a step, in order.
+    pub fn hosts_of(&self, step: &str) -> Vec<String> {
+        self.step_hosts().remove(step).unwrap_or_default()
+    }
+
+    /// How often each step has started.
+    pub fn step_runs(&self) -> BTreeMap<String, usize> {
+        self.step_hosts()
+            .into_iter()
+            .map(|(step, hosts)| (step, hosts.len()))
+            .collect()
+    }
+
+    fn step_hosts(&self) -> BTreeMap<String, Vec<String>> {
+        let mut hosts = BTreeMap::<_, Vec<_>>::new();
+        for line in fs::read_to_string(self.control("runs"))
+            .unwrap_or_default()
+            .lines()
+        {
+            let (step, host) = line.rsplit_once(' ').unwrap();
+            hosts
+                .entry(step.to_owned())
+                .or_default()
+                .push(host.trim_end_matches(".test").to_owned());
+        }
+        hosts
+    }
+
+    pub fn control(&self, name: &str) -> PathBuf {
+        self.pool.outside(CONTROL).join(name)
+    }
+
+    /// Jobs that started on an execute point.
+    pub fn job_count(&self) -> usize {
+        self.pool
+            .history("JobUniverse == 5 && JobStartDate > 0", &["ClusterId"])
+            .len()
+    }
+
+    /// How each submission ended: DAGMan's exit code, or `removed`.
+    pub fn endings(&self) -> Vec<String> {
+        let ending = r#"JobStatus == 3 ? "removed" : ExitCode"#;
+        self.pool
+            .history("JobUniverse == 7 && DAGManJobId =?= undefined", &[ending])
+    }
+
+    /// The nodes that the newest rescue file calls done, sorted.
+    pub fn rescued(&self) -> Vec<String> {
+        let done =
+            self.sh(r#"sed -n 's/^DONE //p' "$(ls ./*.rescue[0-9][0-9][0-9] | tail -n 1)" | sort"#);
+        done.lines().map(str::to_owned).collect()
+    }
+
+    /// Files in any machine's /scratch that hold more than `bytes`.
+    pub fn left_in_scratch(&self, bytes: u64) -> Vec<PathBuf> {
+        let entries = self
+            .pool
+            .machines()
+            .flat_map(|host| walkdir::WalkDir::new(self.pool.scratch(&host)));
+        let large = |entry: &walkdir::DirEntry| {
+            entry
+                .metadata()
+                .is_ok_and(|data| data.is_file() && data.len() > bytes)
+        };
+        entries
+            .flatten()
+            .filter(large)
+            .map(walkdir::DirEntry::into_path)
+            .collect()
+    }
+}
