@@ -17,6 +17,8 @@ pub struct Access {
     pub kind: Kind,
     /// Written as `dir/`.
     pub trailing_slash: bool,
+    /// Written as an absolute path or a URL, so that it can be opened from a sandbox.
+    pub absolute: bool,
     /// The job's arguments name this declared file too.
     pub in_arguments: bool,
 }

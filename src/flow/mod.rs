@@ -2,12 +2,16 @@
 
 mod access;
 mod ancestry;
+mod edges;
 mod files;
+mod guess;
 mod learned;
 mod lists;
+mod nesting;
 pub mod path;
 mod scan;
 mod size;
+mod trace;
 mod words;
 
 use std::sync::OnceLock;
@@ -17,11 +21,13 @@ use rustc_hash::FxHashMap;
 
 pub use access::{Access, Kind, Mode, Traits};
 pub use ancestry::Ancestry;
+pub use edges::{Edge, Edges, Evidence};
 pub use files::FileId;
 pub use learned::{Learned, Placeholders, Step};
 pub use lists::Lists;
+pub use nesting::Nesting;
 pub use scan::{Named, initial_dir, transfers};
-pub use size::{Disk, Size};
+pub use size::{Disk, Size, Sizes};
 
 use crate::settings::Settings;
 use crate::workflow::{Job, NodeId, Unseen, Workflow};
@@ -188,10 +194,19 @@ impl<'w> Flow<'w> {
 
     /// Those of [`Self::of_file`] whose nodes stand before `node` in the graph's order.
     pub fn before(&self, file: FileId, mode: Mode, node: NodeId) -> impl Accesses<'_> {
+        self.at(self.split_at(file, mode, node).0)
+    }
+
+    /// The first of [`Self::of_file`] that is not [`Self::before`] the node.
+    fn first_from(&self, file: FileId, mode: Mode, node: NodeId) -> Option<&Access> {
+        self.at(self.split_at(file, mode, node).1).next()
+    }
+
+    fn split_at(&self, file: FileId, mode: Mode, node: NodeId) -> (&[u32], &[u32]) {
         let (places, position) = (self.places(file, mode), self.ancestry.position(node));
         let is_before =
             |&place: &u32| self.ancestry.position(self.accesses[place as usize].node) < position;
-        self.at(&places[..places.partition_point(is_before)])
+        places.split_at(places.partition_point(is_before))
     }
 
     fn places(&self, file: FileId, mode: Mode) -> &[u32] {

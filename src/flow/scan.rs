@@ -296,6 +296,7 @@ impl Named {
             span,
             kind,
             trailing_slash,
+            absolute: written.starts_with('/') || is_url(written),
             in_arguments,
         };
         self.accesses.push((path, access));

@@ -1,6 +1,11 @@
 //! How large a file is, and how planning asks the disk without reading it itself.
 
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
+
+use super::{Edges, FileId, Flow};
+use crate::settings::Settings;
+use crate::workflow::is_url;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -12,7 +17,7 @@ pub struct Size {
 }
 
 /// The access point's files as they are now. Paths are as [`super::path::resolve`] gives them.
-pub trait Disk {
+pub trait Disk: Sync {
     /// `None` if nothing is there. Walks a whole tree, so ask [`Self::exists`] if that will do.
     fn size(&self, path: &str) -> Option<Size>;
 
@@ -21,8 +26,53 @@ pub trait Disk {
     }
 }
 
-impl<F: Fn(&str) -> Option<Size>> Disk for F {
+impl<F: Fn(&str) -> Option<Size> + Sync> Disk for F {
     fn size(&self, path: &str) -> Option<Size> {
         self(path)
+    }
+}
+
+const UNKNOWN: u64 = u64::MAX;
+
+/// The best knowledge of each file that is read or written. Unknown is not zero.
+pub struct Sizes {
+    bytes: Vec<u64>,
+    file_counts: FxHashMap<FileId, u32>,
+}
+
+impl Sizes {
+    /// An input is as large as it is now. A file that the workflow makes may be stale, so that a
+    /// hint counts first, then an earlier run.
+    pub fn new(flow: &Flow, edges: &Edges, settings: &Settings, disk: &dyn Disk) -> Self {
+        let mut file_counts = FxHashMap::default();
+        let size_of = |file: FileId| {
+            let is_made =
+                flow.writers(file).len() > 0 || edges.of_file(file).any(|edge| !edge.guessed);
+            if !is_made && flow.readers(file).len() == 0 && edges.of_file(file).len() == 0 {
+                return UNKNOWN;
+            }
+            let path = flow.path(file);
+            let on_disk = || (!is_url(path)).then(|| disk.size(path)).flatten();
+            let seen = flow.learned_size(file).filter(|_| is_made).or_else(on_disk);
+            file_counts.extend(seen.and_then(|size| Some((file, size.files?))));
+            let (seen, hint) = (seen.map(|size| size.bytes), || settings.size_bytes(path));
+            let bytes = if is_made {
+                hint().or(seen)
+            } else {
+                seen.or_else(hint)
+            };
+            bytes.unwrap_or(UNKNOWN)
+        };
+        let bytes = flow.files().map(size_of).collect();
+        Self { bytes, file_counts }
+    }
+
+    pub fn bytes(&self, file: FileId) -> Option<u64> {
+        Some(self.bytes[file.index()]).filter(|&bytes| bytes != UNKNOWN)
+    }
+
+    /// How many files it holds, if it is known to be a directory.
+    pub fn file_count(&self, file: FileId) -> Option<u32> {
+        self.file_counts.get(&file).copied()
     }
 }

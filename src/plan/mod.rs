@@ -3,5 +3,6 @@
 pub mod blocker;
 pub mod commands;
 mod model;
+pub mod pairing;
 
 pub use model::*;

@@ -1,0 +1,57 @@
+//! Which named files lie inside which named directories.
+
+use rustc_hash::FxHashMap;
+
+use super::{FileId, Flow, Lists, Mode, path};
+
+const NONE: u32 = u32::MAX;
+
+pub struct Nesting {
+    nearest: Vec<u32>,
+    /// The written files under each directory, at any depth.
+    written: Lists,
+}
+
+impl Nesting {
+    pub fn new(flow: &Flow) -> Self {
+        let is_named = |&dir: &FileId| {
+            flow.readers(dir).len() + flow.writers(dir).len() > 0
+                || flow
+                    .of_file(dir, Mode::Mention)
+                    .any(|access| access.kind.is_argument())
+        };
+        let mut by_parent = FxHashMap::default();
+        let nearest_of = |file| {
+            let Some(parent) = path::parent(flow.path(file)) else {
+                return NONE;
+            };
+            *by_parent.entry(parent).or_insert_with(|| {
+                let mut above = std::iter::successors(Some(parent), |dir| path::parent(dir));
+                above
+                    .find_map(|dir| flow.find(dir).filter(is_named))
+                    .map_or(NONE, |dir| dir.0)
+            })
+        };
+        let mut nesting = Self {
+            nearest: flow.files().map(nearest_of).collect(),
+            written: Lists::default(),
+        };
+        let written = flow.files().filter(|&file| flow.writers(file).len() > 0);
+        let pairs =
+            written.flat_map(|file| nesting.around(file).map(move |dir| (dir.index(), file.0)));
+        nesting.written = Lists::new(flow.files().len(), pairs);
+        nesting
+    }
+
+    /// The directories around a file that some node reads, writes or has in its arguments,
+    /// innermost first.
+    pub fn around(&self, file: FileId) -> impl Iterator<Item = FileId> + Clone {
+        let next =
+            |file: &FileId| Some(FileId(self.nearest[file.index()])).filter(|dir| dir.0 != NONE);
+        std::iter::successors(next(&file), next)
+    }
+
+    pub fn written_inside(&self, dir: FileId) -> impl ExactSizeIterator<Item = FileId> {
+        self.written.get(dir.index()).iter().copied().map(FileId)
+    }
+}
