@@ -1,5 +1,7 @@
 //! The `plan` command.
 
+pub mod disk;
+
 use super::Outcome;
 
 #[derive(clap::Args)]

@@ -115,4 +115,17 @@ impl Edges {
             .iter()
             .map(|&place| &self.all[place as usize])
     }
+
+    pub fn of_file_to(
+        &self,
+        file: FileId,
+        consumer: NodeId,
+    ) -> impl DoubleEndedIterator<Item = &Edge> {
+        let places = self.by_file.get(file.index());
+        let starts = &self.consumer_starts[consumer.index()..];
+        let [start, end] = [0, 1].map(|side| places.partition_point(|&place| place < starts[side]));
+        places[start..end]
+            .iter()
+            .map(|&place| &self.all[place as usize])
+    }
 }

@@ -89,7 +89,8 @@ impl<'a> Tracer<'a> {
             for &node in named.as_ref().map_or(few, std::slice::from_ref) {
                 let in_place = flow.traits(node).any(Traits::IN_PLACE);
                 let names_dir = dir.is_some_and(|dir| {
-                    self.first_from(node, dir, Mode::Mention)
+                    self.flow
+                        .access_by(node, dir, Mode::Mention)
                         .is_some_and(|access| access.kind.is_argument())
                 });
                 if self.reads(node, file) {
@@ -208,7 +209,8 @@ impl<'a> Tracer<'a> {
             let is_edited = read.kind == Kind::Input
                 && !is_source(flow.path(read.file))
                 && self
-                    .first_from(parent, read.file, Mode::Read)
+                    .flow
+                    .access_by(parent, read.file, Mode::Read)
                     .is_some_and(|earlier| earlier.kind == Kind::Input);
             if is_edited && self.brings(parent, read.file) {
                 self.add(parent, read.file, Evidence::Automatic, true);

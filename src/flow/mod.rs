@@ -197,9 +197,17 @@ impl<'w> Flow<'w> {
         self.at(self.split_at(file, mode, node).0)
     }
 
-    /// The first of [`Self::of_file`] that is not [`Self::before`] the node.
-    fn first_from(&self, file: FileId, mode: Mode, node: NodeId) -> Option<&Access> {
-        self.at(self.split_at(file, mode, node).1).next()
+    /// The node's first access of this mode to the file.
+    pub fn access_by(&self, node: NodeId, file: FileId, mode: Mode) -> Option<&Access> {
+        let own = self.of_node(node);
+        if own.len() <= 16 {
+            return own
+                .iter()
+                .find(|access| access.file == file && access.kind.mode() == mode);
+        }
+        self.at(self.split_at(file, mode, node).1)
+            .next()
+            .filter(|access| access.node == node)
     }
 
     fn split_at(&self, file: FileId, mode: Mode, node: NodeId) -> (&[u32], &[u32]) {

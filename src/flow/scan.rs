@@ -237,8 +237,18 @@ impl Named {
         let elsewhere = elsewhere.filter(|_| moves);
         let elsewhere = elsewhere.map(|to| path::resolve(namer.run_dir, dir, &to.text));
         let dir = elsewhere.as_deref().unwrap_or(dir);
-        self.add_value(namer, Kind::Stdout, dir, &job.stdout);
-        self.add_value(namer, Kind::Stderr, dir, &job.stderr);
+        for (kind, stream) in [(Kind::Stdout, &job.stdout), (Kind::Stderr, &job.stderr)] {
+            let Some(stream) = stream else { continue };
+            let is_remapped = moves && !job.remaps.is_empty() && !stream.text.contains('/');
+            let remapped = is_remapped.then(|| job.destination(&stream.text));
+            self.add(
+                namer,
+                kind,
+                dir,
+                remapped.as_ref().unwrap_or(&stream.text),
+                stream.span,
+            );
+        }
         let mut unlisted = moves && job.outputs.is_none();
         for output in job.outputs.iter().flatten() {
             let destination = match job.arrival_name(&output.text) {

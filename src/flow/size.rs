@@ -37,6 +37,7 @@ const UNKNOWN: u64 = u64::MAX;
 /// The best knowledge of each file that is read or written. Unknown is not zero.
 pub struct Sizes {
     bytes: Vec<u64>,
+    is_plain_file: Vec<bool>,
     file_counts: FxHashMap<FileId, u32>,
 }
 
@@ -45,6 +46,7 @@ impl Sizes {
     /// hint counts first, then an earlier run.
     pub fn new(flow: &Flow, edges: &Edges, settings: &Settings, disk: &dyn Disk) -> Self {
         let mut file_counts = FxHashMap::default();
+        let mut is_plain_file = vec![false; flow.files().len()];
         let size_of = |file: FileId| {
             let is_made =
                 flow.writers(file).len() > 0 || edges.of_file(file).any(|edge| !edge.guessed);
@@ -54,6 +56,7 @@ impl Sizes {
             let path = flow.path(file);
             let on_disk = || (!is_url(path)).then(|| disk.size(path)).flatten();
             let seen = flow.learned_size(file).filter(|_| is_made).or_else(on_disk);
+            is_plain_file[file.index()] = seen.is_some_and(|size| size.files.is_none());
             file_counts.extend(seen.and_then(|size| Some((file, size.files?))));
             let (seen, hint) = (seen.map(|size| size.bytes), || settings.size_bytes(path));
             let bytes = if is_made {
@@ -64,11 +67,20 @@ impl Sizes {
             bytes.unwrap_or(UNKNOWN)
         };
         let bytes = flow.files().map(size_of).collect();
-        Self { bytes, file_counts }
+        Self {
+            bytes,
+            is_plain_file,
+            file_counts,
+        }
     }
 
     pub fn bytes(&self, file: FileId) -> Option<u64> {
         Some(self.bytes[file.index()]).filter(|&bytes| bytes != UNKNOWN)
+    }
+
+    /// Whether it is known not to be a directory.
+    pub fn is_plain_file(&self, file: FileId) -> bool {
+        self.is_plain_file[file.index()]
     }
 
     /// How many files it holds, if it is known to be a directory.

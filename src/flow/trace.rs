@@ -173,27 +173,15 @@ impl<'a> Tracer<'a> {
     }
 
     pub fn reads(&self, node: NodeId, file: FileId) -> bool {
-        self.first_from(node, file, Mode::Read).is_some()
+        self.flow.access_by(node, file, Mode::Read).is_some()
     }
 
     /// Whether the node's unlisted outputs arrive in the file's directory.
     pub fn brings(&self, node: NodeId, file: FileId) -> bool {
         self.flow.traits(node).any(Traits::AUTOMATIC) && {
             let dir = path::parent(self.flow.path(file)).and_then(|dir| self.flow.find(dir));
-            dir.is_some_and(|dir| self.first_from(node, dir, Mode::Mention).is_some())
+            dir.is_some_and(|dir| self.flow.access_by(node, dir, Mode::Mention).is_some())
         }
-    }
-
-    pub fn first_from(&self, node: NodeId, file: FileId, mode: Mode) -> Option<&'a Access> {
-        let own = self.flow.of_node(node);
-        if own.len() <= 16 {
-            return own
-                .iter()
-                .find(|access| access.file == file && access.kind.mode() == mode);
-        }
-        self.flow
-            .first_from(file, mode, node)
-            .filter(|access| access.node == node)
     }
 }
 

@@ -1,0 +1,111 @@
+//! The real disk, as planning asks it.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::RwLock;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use walkdir::WalkDir;
+
+use crate::flow::{Disk, Size, path};
+
+/// After this many questions about absent files, one listing of their directory answers the rest.
+const MISSES_BEFORE_LISTING: u32 = 64;
+/// A larger tree is reported as this large, which is enough for every decision.
+const MOST_TREE_FILES: usize = 500_000;
+
+enum Directory {
+    Missed(u32),
+    Listed(FxHashSet<OsString>),
+}
+
+pub struct RealDisk {
+    run_dir: PathBuf,
+    directories: RwLock<FxHashMap<String, Directory>>,
+}
+
+impl RealDisk {
+    pub fn new(run_dir: &Path) -> Self {
+        Self {
+            run_dir: run_dir.into(),
+            directories: RwLock::default(),
+        }
+    }
+
+    /// Most files of a workflow do not exist yet, and a million failing calls would take seconds.
+    fn metadata(&self, file: &str) -> Option<std::fs::Metadata> {
+        let Some(dir) = path::parent(file) else {
+            return self.run_dir.join(file).metadata().ok();
+        };
+        let directories = self
+            .directories
+            .read()
+            .expect("no holder of the lock panics");
+        if let Some(Directory::Listed(names)) = directories.get(dir)
+            && !names.contains(std::ffi::OsStr::new(path::name(file)))
+        {
+            return None;
+        }
+        drop(directories);
+        self.run_dir
+            .join(file)
+            .metadata()
+            .inspect_err(|_| self.note_miss(dir))
+            .ok()
+    }
+
+    fn note_miss(&self, dir: &str) {
+        let mut directories = self
+            .directories
+            .write()
+            .expect("no holder of the lock panics");
+        let known = directories
+            .entry(dir.into())
+            .or_insert(Directory::Missed(0));
+        let Directory::Missed(misses) = known else {
+            return;
+        };
+        *misses += 1;
+        if *misses == MISSES_BEFORE_LISTING {
+            match self.run_dir.join(dir).read_dir() {
+                Ok(entries) => {
+                    *known = Directory::Listed(
+                        entries.flatten().map(|entry| entry.file_name()).collect(),
+                    )
+                }
+                Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
+                    *known = Directory::Listed(FxHashSet::default())
+                }
+                Err(_) => {}
+            }
+        }
+    }
+}
+
+impl Disk for RealDisk {
+    fn exists(&self, path: &str) -> bool {
+        self.metadata(path).is_some()
+    }
+
+    fn size(&self, path: &str) -> Option<Size> {
+        let metadata = self.metadata(path)?;
+        if !metadata.is_dir() {
+            return Some(Size {
+                bytes: metadata.len(),
+                files: None,
+            });
+        }
+        let entries = WalkDir::new(self.run_dir.join(path)).into_iter().flatten();
+        let files = entries
+            .filter(|entry| !entry.file_type().is_dir())
+            .take(MOST_TREE_FILES);
+        let sizes = files
+            .filter_map(|entry| entry.path().metadata().ok())
+            .map(|metadata| metadata.len());
+        let (bytes, count) = sizes.fold((0, 0), |(bytes, count), size| (bytes + size, count + 1));
+        Some(Size {
+            bytes,
+            files: Some(count),
+        })
+    }
+}

@@ -1,0 +1,152 @@
+//! What to leave in a machine's cache: outputs for a later job, and inputs that many jobs read.
+
+use rustc_hash::FxHashMap;
+
+use super::batch::SHARED_BYTES;
+use super::facts::Facts;
+use super::measure::{Measure, Measures};
+use super::partition::Partition;
+use crate::flow::{Access, Edge, FileId, Kind};
+use crate::workflow::{NodeId, is_url};
+
+/// Waiting for a machine is not worth a smaller file. Unknown size is not small.
+const PINNED_BYTES: u64 = 1 << 20;
+
+#[derive(Default)]
+pub struct Cache {
+    /// By the leader of the unit that leaves them, with the number of readers in other units.
+    pub files: FxHashMap<NodeId, Vec<(FileId, u32)>>,
+}
+
+/// Whether the consumer can prefer the machine where the producer left the file.
+pub fn can_pin(facts: &Facts, edge: &Edge) -> bool {
+    let can_cache = |node| facts.profile(node).bar.is_none() && facts.profile(node).transfers;
+    can_cache(edge.producer)
+        && can_cache(edge.consumer)
+        && !is_url(facts.flow.path(edge.file))
+        && facts
+            .sizes
+            .bytes(edge.file)
+            .is_none_or(|bytes| bytes >= PINNED_BYTES)
+        && is_transferred(facts, edge)
+}
+
+/// A file that only arguments name never passes through the runner's hands.
+fn is_transferred(facts: &Facts, edge: &Edge) -> bool {
+    let flow = &facts.flow;
+    let mut places = std::iter::once(edge.file).chain(facts.edges.nesting.around(edge.file));
+    places.any(|file| {
+        flow.access_by(edge.consumer, file, crate::flow::Mode::Read)
+            .is_some_and(is_input)
+    })
+}
+
+fn is_input(access: &Access) -> bool {
+    matches!(
+        access.kind,
+        Kind::Input | Kind::Stdin | Kind::Executable | Kind::Image
+    )
+}
+
+impl Cache {
+    pub fn plan(facts: &Facts, partition: &Partition, measures: &mut [Measures]) -> Self {
+        let mut cache = Self::default();
+        if facts.settings.scratch.is_some() {
+            for file in facts.flow.files() {
+                if !cache.pin(facts, partition, file, measures) {
+                    cache.share(facts, partition, file, measures);
+                }
+            }
+        }
+        cache
+    }
+
+    fn pin(
+        &mut self,
+        facts: &Facts,
+        partition: &Partition,
+        file: FileId,
+        measures: &mut [Measures],
+    ) -> bool {
+        let crosses = |edge: &&Edge| {
+            partition.leader(edge.producer) != partition.leader(edge.consumer)
+                && can_pin(facts, edge)
+        };
+        let mut pairs = Vec::new();
+        for edge in facts.edges.of_file(file).filter(crosses) {
+            measures[edge.producer.index()].add(Measure::LeavesCopy);
+            measures[edge.consumer.index()].add(Measure::FollowsCopy);
+            pairs.push((partition.leader(edge.producer), edge.consumer));
+        }
+        pairs.sort_unstable();
+        pairs.dedup();
+        for readers in pairs.chunk_by(|a, b| a.0 == b.0) {
+            self.files
+                .entry(readers[0].0)
+                .or_default()
+                .push((file, readers.len() as u32));
+        }
+        !pairs.is_empty()
+    }
+
+    fn share(
+        &mut self,
+        facts: &Facts,
+        partition: &Partition,
+        file: FileId,
+        measures: &mut [Measures],
+    ) {
+        let flow = &facts.flow;
+        let is_made = || {
+            facts
+                .edges
+                .of_file(file)
+                .any(|edge| !edge.guessed && facts.profile(edge.producer).bar.is_none())
+        };
+        if flow.readers(file).len() < 2
+            || facts
+                .sizes
+                .bytes(file)
+                .is_none_or(|bytes| bytes < SHARED_BYTES)
+            || is_url(flow.path(file))
+            || is_made()
+        {
+            return;
+        }
+        let can_cache = |read: &&Access| {
+            is_input(read)
+                && facts.profile(read.node).bar.is_none()
+                && facts.profile(read.node).transfers
+        };
+        let mut readers: Vec<_> = flow
+            .readers(file)
+            .filter(can_cache)
+            .map(|read| (partition.leader(read.node), read.node))
+            .collect();
+        readers.sort_unstable();
+        readers.dedup();
+        let units = readers.chunk_by(|a, b| a.0 == b.0);
+        if units
+            .clone()
+            .map(|unit| facts.profile(unit[0].0).job_count)
+            .sum::<u32>()
+            < 2
+        {
+            return;
+        }
+        for unit in units {
+            self.files
+                .entry(unit[0].0)
+                .or_default()
+                .push((file, (readers.len() - unit.len()) as u32));
+            unit.iter()
+                .for_each(|(_, node)| measures[node.index()].add(Measure::SharesInput));
+        }
+    }
+
+    pub fn holds(&self, leader: NodeId, file: FileId) -> bool {
+        self.files
+            .get(&leader)
+            .is_some_and(|files| files.binary_search_by_key(&file, |entry| entry.0).is_ok())
+    }
+}

@@ -1,0 +1,226 @@
+//! Everything that decisions are made from.
+
+use std::sync::OnceLock;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::profile::Profile;
+use crate::flow::{Disk, Edges, Flow, Hints, Options, Sizes};
+use crate::settings::{PoolShape, Settings};
+use crate::syntax::Text;
+use crate::workflow::{NodeId, Workflow};
+
+/// A node with more parents or children than this is a hub, and is never fused across them.
+const MOST_NEIGHBOURS: usize = 128;
+
+pub type Nodes = SmallVec<[NodeId; 4]>;
+
+pub struct Facts<'w> {
+    pub workflow: &'w Workflow,
+    pub settings: &'w Settings,
+    pub pool: &'w PoolShape,
+    pub flow: Flow<'w>,
+    pub edges: Edges,
+    pub sizes: Sizes,
+    profiles: Vec<Profile>,
+    /// The longest path from a node without parents.
+    depths: Vec<u32>,
+    /// Jobs at each depth.
+    widths: Vec<u32>,
+    /// Categories with more nodes than their MAXJOBS.
+    throttled: FxHashSet<Text>,
+    /// Some ancestor may have failed or not yet run when a node starts.
+    loosely_ordered: bool,
+    pub(super) remaining: OnceLock<super::estimate::Remaining>,
+}
+
+impl<'w> Facts<'w> {
+    pub fn gather(
+        workflow: &'w Workflow,
+        hints: Hints<'w>,
+        pool: &'w PoolShape,
+        disk: &dyn Disk,
+    ) -> Self {
+        let mut profiles = Vec::with_capacity(workflow.nodes.len());
+        let flow = Flow::scan(
+            workflow,
+            Options {
+                hints: Some(hints),
+                skip_arguments: false,
+            },
+            |kept: &mut Vec<Profile>, id, jobs| kept.push(Profile::new(workflow, hints, id, jobs)),
+            |kept| profiles.extend(kept),
+        );
+        let edges = Edges::trace(&flow, disk);
+        let depths = depths(workflow);
+        let mut widths = vec![
+            0u32;
+            depths
+                .iter()
+                .max()
+                .map_or(0, |&deepest| deepest as usize + 1)
+        ];
+        for (profile, &depth) in profiles.iter().zip(&depths) {
+            widths[depth as usize] = widths[depth as usize].saturating_add(profile.job_count);
+        }
+        Self {
+            workflow,
+            settings: hints.settings,
+            pool,
+            sizes: Sizes::new(&flow, &edges, hints.settings, disk),
+            flow,
+            edges,
+            profiles,
+            depths,
+            widths,
+            throttled: throttled(workflow),
+            loosely_ordered: is_loosely_ordered(workflow),
+            remaining: OnceLock::new(),
+        }
+    }
+
+    pub fn nodes(&self) -> impl Iterator<Item = NodeId> + Clone + use<> {
+        (0..self.profiles.len() as u32).map(NodeId)
+    }
+
+    pub fn profile(&self, node: NodeId) -> &Profile {
+        &self.profiles[node.index()]
+    }
+
+    pub fn depth(&self, node: NodeId) -> u32 {
+        self.depths[node.index()]
+    }
+
+    /// How many jobs compete with the node for slots, itself included.
+    pub fn width(&self, node: NodeId) -> u32 {
+        self.widths[self.depth(node) as usize].max(1)
+    }
+
+    /// The node's category, if its MAXJOBS can ever hold a node back.
+    pub fn throttle(&self, node: NodeId) -> Option<&Text> {
+        let category = self.workflow.node(node).control().category.as_ref();
+        category.filter(|&category| self.throttled.contains(category))
+    }
+
+    /// Sorted and distinct; `None` for a hub.
+    pub fn parents(&self, node: NodeId) -> Option<Nodes> {
+        self.neighbours(self.workflow.graph.links_into(node), |link| {
+            self.workflow.graph.link(link).parents
+        })
+    }
+
+    /// Sorted and distinct; `None` for a hub.
+    pub fn children(&self, node: NodeId) -> Option<Nodes> {
+        self.neighbours(self.workflow.graph.links_from(node), |link| {
+            self.workflow.graph.link(link).children
+        })
+    }
+
+    fn neighbours(&self, links: &[u32], side: impl Fn(u32) -> &'w [NodeId]) -> Option<Nodes> {
+        let mut nodes = Nodes::new();
+        for &link in links {
+            let more = side(link);
+            if nodes.len() + more.len() > MOST_NEIGHBOURS {
+                return None;
+            }
+            nodes.extend_from_slice(more);
+        }
+        nodes.sort_unstable();
+        nodes.dedup();
+        Some(nodes)
+    }
+
+    /// Whether `other` has certainly succeeded by the time that `root` starts.
+    pub fn precedes(&self, other: NodeId, root: NodeId) -> bool {
+        let graph = &self.workflow.graph;
+        self.workflow.node(other).done
+            || if self.loosely_ordered {
+                let is_strong = |&link: &u32| !graph.link(link).weak;
+                self.flow.ancestry.is_parent(other, root)
+                    && graph.links_into(root).iter().all(is_strong)
+            } else {
+                self.flow.ancestry.is_ancestor(other, root)
+            }
+    }
+
+    /// Equal for nodes with the same parents. `None` if a leading node could not be given them.
+    pub fn parentage(&self, node: NodeId) -> Option<SmallVec<[u32; 4]>> {
+        let graph = &self.workflow.graph;
+        let links = graph.links_into(node);
+        let is_plain = |&link: &u32| !graph.link(link).weak;
+        if self.workflow.node(node).scope != 0 || !links.iter().all(is_plain) {
+            return None;
+        }
+        Some(match self.parents(node) {
+            Some(parents) => parents.iter().map(|parent| parent.0).collect(),
+            None => links.iter().copied().chain([u32::MAX]).collect(),
+        })
+    }
+
+    pub fn has_parents_in_first_scope(&self, node: NodeId) -> bool {
+        self.workflow
+            .graph
+            .parents(node)
+            .all(|parent| self.workflow.node(parent).scope == 0)
+    }
+
+    /// The known bytes that `consumer` reads from the given producers.
+    pub fn bytes_from(&self, consumer: NodeId, is_producer: impl Fn(NodeId) -> bool) -> u64 {
+        let edges = self
+            .edges
+            .to(consumer)
+            .iter()
+            .filter(|edge| is_producer(edge.producer));
+        edges
+            .filter_map(|edge| self.sizes.bytes(edge.file))
+            .fold(0, u64::saturating_add)
+    }
+
+    pub fn are_together(&self, first: NodeId, second: NodeId) -> bool {
+        self.profile(first).club.is_some() && self.profile(first).club == self.profile(second).club
+    }
+}
+
+fn depths(workflow: &Workflow) -> Vec<u32> {
+    let graph = &workflow.graph;
+    let (mut of_nodes, mut of_links) = (vec![0; workflow.nodes.len()], vec![0; graph.link_count()]);
+    for &node in graph.order() {
+        let depth = graph
+            .links_into(node)
+            .iter()
+            .map(|&link| of_links[link as usize])
+            .max()
+            .unwrap_or(0);
+        of_nodes[node.index()] = depth;
+        for &link in graph.links_from(node) {
+            of_links[link as usize] = of_links[link as usize].max(depth + 1);
+        }
+    }
+    of_nodes
+}
+
+fn throttled(workflow: &Workflow) -> FxHashSet<Text> {
+    let mut node_counts = FxHashMap::<&Text, u32>::default();
+    for category in workflow
+        .nodes
+        .iter()
+        .filter_map(|node| node.control().category.as_ref())
+    {
+        *node_counts.entry(category).or_default() += 1;
+    }
+    let binding = workflow
+        .throttles
+        .iter()
+        .filter(|(category, most, _)| node_counts.get(category) > Some(most));
+    binding.map(|(category, ..)| category.clone()).collect()
+}
+
+fn is_loosely_ordered(workflow: &Workflow) -> bool {
+    let is_done = |&node: &NodeId| workflow.node(node).done;
+    (0..workflow.graph.link_count() as u32)
+        .map(|link| workflow.graph.link(link))
+        .any(|link| {
+            link.weak || link.children.iter().any(is_done) && !link.parents.iter().all(is_done)
+        })
+}

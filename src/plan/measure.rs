@@ -1,0 +1,234 @@
+//! What is done for a node besides fusing it.
+
+use super::facts::Facts;
+use crate::flow::{Access, Kind, Mode, path};
+use crate::workflow::{NodeId, is_url};
+
+/// From this many small files on, one archive travels faster.
+pub const MANY_FILES: u32 = 100;
+const SMALL_BYTES: u64 = 1 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Measure {
+    LeavesCopy,
+    FollowsCopy,
+    SharesInput,
+    PacksInputs,
+    BundlesOutputs,
+    StagesTree,
+    WritesLocally,
+    Portable,
+    Affinity,
+    Pack,
+    Cvmfs,
+}
+
+impl Measure {
+    pub const ALL: [Self; 11] = [
+        Self::LeavesCopy,
+        Self::FollowsCopy,
+        Self::SharesInput,
+        Self::PacksInputs,
+        Self::BundlesOutputs,
+        Self::StagesTree,
+        Self::WritesLocally,
+        Self::Portable,
+        Self::Affinity,
+        Self::Pack,
+        Self::Cvmfs,
+    ];
+
+    /// A stable name, and what it does to the node.
+    pub fn describe(self) -> (&'static str, &'static str) {
+        match self {
+            Self::LeavesCopy => ("pin-output", "leaves large outputs on its machine too"),
+            Self::FollowsCopy => ("pin-input", "prefers the machine that has its inputs"),
+            Self::SharesInput => ("share", "fetches a common input once per machine"),
+            Self::PacksInputs => (
+                "pack-inputs",
+                "gets any inputs of many small files as a tarball",
+            ),
+            Self::BundlesOutputs => (
+                "bundle-outputs",
+                "returns any output of many small files as a bundle",
+            ),
+            Self::StagesTree => ("stage", "reads a staged tree from scratch"),
+            Self::WritesLocally => (
+                "bundle",
+                "writes a directory locally and moves it at the end",
+            ),
+            Self::Portable => ("portable", "can run without the shared file system"),
+            Self::Affinity => (
+                "affinity",
+                "prefers machines that read its data set recently",
+            ),
+            Self::Pack => ("pack", "runs on the fewest machines"),
+            Self::Cvmfs => ("cvmfs", "requires a machine with its CVMFS repositories"),
+        }
+    }
+}
+
+/// A set.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Measures(u16);
+
+impl Measures {
+    pub fn add(&mut self, measure: Measure) {
+        self.0 |= 1 << measure as u16;
+    }
+
+    pub fn has(self, measure: Measure) -> bool {
+        self.0 & 1 << measure as u16 != 0
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = Measure> {
+        Measure::ALL
+            .into_iter()
+            .filter(move |&measure| self.has(measure))
+    }
+
+    /// Whether the job must go through the runner, and not just to a certain machine.
+    pub fn needs_runner(self) -> bool {
+        self.iter().any(|measure| measure < Measure::Affinity)
+    }
+
+    /// All but those of the cache, which depend on other nodes.
+    pub fn of(facts: &Facts, node: NodeId) -> Self {
+        let (profile, accesses) = (facts.profile(node), facts.flow.of_node(node));
+        let (runs, placed) = (profile.bar.is_none(), profile.can_be_placed());
+        let moves = runs && profile.transfers;
+        let has_tree = |kind| {
+            accesses
+                .iter()
+                .any(|access| access.kind == kind && may_hold_many_files(facts, access))
+        };
+        let is_bundled = |access: &Access| {
+            let is_named = access.kind.is_argument()
+                || matches!(access.kind, Kind::Environment | Kind::StatedWrite);
+            let is_read = facts
+                .edges
+                .of_file_to(access.file, node)
+                .any(|edge| !edge.guessed);
+            let path = facts.flow.path(access.file);
+            is_named
+                && (access.absolute || !profile.always_transfers)
+                && facts
+                    .settings
+                    .bundle
+                    .iter()
+                    .any(|pattern| pattern.matches_path(path))
+                && !is_read
+        };
+        let applies = [
+            (
+                Measure::PacksInputs,
+                moves && (has_tree(Kind::Input) || lists_many_small_files(facts, node)),
+            ),
+            (
+                Measure::BundlesOutputs,
+                moves && (has_tree(Kind::Output) || profile.returns_contents),
+            ),
+            (Measure::StagesTree, runs && profile.names_staged_tree),
+            (
+                Measure::WritesLocally,
+                runs && !facts.settings.bundle.is_empty() && accesses.iter().any(is_bundled),
+            ),
+            (Measure::Portable, runs && profile.portable),
+            (Measure::Affinity, placed && profile.names_dataset),
+            (
+                Measure::Pack,
+                placed && profile.is_parallel && facts.settings.pack,
+            ),
+            (Measure::Cvmfs, placed && profile.names_cvmfs),
+        ];
+        let mut measures = Self::default();
+        applies
+            .into_iter()
+            .filter(|&(_, applies)| applies)
+            .for_each(|(measure, _)| measures.add(measure));
+        measures
+    }
+}
+
+fn may_hold_many_files(facts: &Facts, access: &Access) -> bool {
+    let (file, path) = (access.file, facts.flow.path(access.file));
+    let is_made =
+        || access.kind.mode() == Mode::Write || facts.edges.of_file(file).any(|edge| !edge.guessed);
+    match facts.sizes.file_count(file) {
+        Some(count) if count >= MANY_FILES => {
+            facts.sizes.bytes(file) < Some(u64::from(count) * SMALL_BYTES)
+        }
+        // An empty directory is one that waits to be filled.
+        Some(count) => {
+            count == 0 && is_made()
+                || facts.edges.nesting.written_inside(file).len() >= MANY_FILES as usize
+        }
+        None if facts.sizes.is_plain_file(file) => false,
+        None => (access.trailing_slash || !has_file_type(path)) && !is_url(path) && is_made(),
+    }
+}
+
+fn lists_many_small_files(facts: &Facts, node: NodeId) -> bool {
+    let is_small = |access: &&Access| {
+        access.kind == Kind::Input
+            && facts
+                .sizes
+                .bytes(access.file)
+                .is_none_or(|bytes| bytes < SMALL_BYTES)
+            && !is_url(facts.flow.path(access.file))
+    };
+    let accesses = facts.flow.of_node(node);
+    let least = MANY_FILES as usize * facts.profile(node).job_count as usize;
+    accesses.len() >= least && accesses.iter().filter(is_small).count() >= least
+}
+
+/// Whether the name ends as those of ordinary files do. Short extensions nearly always do.
+fn has_file_type(path: &str) -> bool {
+    const DIRECTORIES: [&str; 7] = ["d", "dir", "ms", "zarr", "env", "venv", "tree"];
+    const LONG: [&str; 24] = [
+        "arrow",
+        "bedgraph",
+        "bigwig",
+        "config",
+        "error",
+        "fast5",
+        "fasta",
+        "fastq",
+        "feather",
+        "geojson",
+        "gguf",
+        "hepmc",
+        "index",
+        "input",
+        "ipynb",
+        "joblib",
+        "jsonl",
+        "keras",
+        "model",
+        "output",
+        "parquet",
+        "pickle",
+        "safetensors",
+        "sqlite",
+    ];
+    let unnumbered = path
+        .trim_end_matches(|c: char| c.is_ascii_digit())
+        .strip_suffix('.')
+        .unwrap_or(path);
+    path::extension(unnumbered).is_some_and(|extension| {
+        let is_among = |known: &[&str]| {
+            known
+                .iter()
+                .any(|known| known.eq_ignore_ascii_case(extension))
+        };
+        if extension.len() <= 4 {
+            !is_among(&DIRECTORIES)
+        } else {
+            is_among(&LONG)
+        }
+    })
+}

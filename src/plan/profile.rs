@@ -1,0 +1,218 @@
+//! The little that planning keeps of each node's jobs.
+
+use super::blocker::{self, Blocker, ClusterUse};
+use crate::flow::{Hints, path, transfers};
+use crate::settings::Settings;
+use crate::workflow::{
+    Amount, Job, NodeId, NodeKind, Transfer, Universe, Unseen, Workflow, is_url,
+};
+
+/// What one job requests. An expression counts as the default, since all steps of a job share it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Resources {
+    pub cpus: u32,
+    pub gpus: u32,
+    pub memory_mib: u64,
+}
+
+impl Resources {
+    pub fn max(self, other: Self) -> Self {
+        Self {
+            cpus: self.cpus.max(other.cpus),
+            gpus: self.gpus.max(other.gpus),
+            memory_mib: self.memory_mib.max(other.memory_mib),
+        }
+    }
+}
+
+/// Why a node cannot be run by the runner, alone or with others.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Bar {
+    /// FINAL, SERVICE, PROVISIONER or SUBDAG.
+    Kind,
+    Noop,
+    Done,
+    Tolerance,
+    WeakParent,
+    AbortsOnSuccess,
+    Alone,
+    Unseen,
+    Runner(Box<Blocker>),
+    /// Its jobs could not share one submit description.
+    MixedJobs,
+}
+
+#[derive(Debug, Default)]
+pub struct Profile {
+    pub bar: Option<Bar>,
+    pub job_count: u32,
+    pub signature: u64,
+    pub resources: Resources,
+    pub disk_kib: u64,
+    /// How long one job runs.
+    pub seconds: Option<f32>,
+    pub cluster: Option<Box<ClusterUse>>,
+    /// From the submit file, where it beats the DAG's PRIORITY.
+    pub priority: Option<i32>,
+    /// The first list of `together` that names the node.
+    pub club: Option<u16>,
+    /// Files move, at least on some machines.
+    pub transfers: bool,
+    pub always_transfers: bool,
+    pub url_input: bool,
+    pub url_output: bool,
+    /// An output is listed as `dir/`.
+    pub returns_contents: bool,
+    /// It holds a concurrency limit, which steps side by side would cheat.
+    pub limited: bool,
+    pub safe_scripts: bool,
+    pub portable: bool,
+    pub names_staged_tree: bool,
+    pub names_dataset: bool,
+    pub names_cvmfs: bool,
+    pub is_parallel: bool,
+}
+
+impl Profile {
+    pub fn new(
+        workflow: &Workflow,
+        hints: Hints,
+        id: NodeId,
+        jobs: &Result<Vec<Job>, Unseen>,
+    ) -> Self {
+        let (node, settings) = (workflow.node(id), hints.settings);
+        let stated = settings.node(&node.name);
+        let runtime = settings
+            .runtime(&node.name)
+            .or_else(|| hints.learned.runtime(workflow, id));
+        let mut clubs = settings.together.iter();
+        let club =
+            clubs.position(|club| club.iter().any(|pattern| pattern.matches_name(&node.name)));
+        let mut profile = Self {
+            seconds: if node.noop || node.done {
+                Some(0.0)
+            } else {
+                runtime.map(|time| time.as_secs_f32())
+            },
+            club: club.map(|club| club as u16),
+            safe_scripts: stated.safe_scripts,
+            portable: stated.portable,
+            ..Self::default()
+        };
+        let jobs = jobs.as_deref().unwrap_or(&[]);
+        jobs.iter()
+            .for_each(|job| profile.add(job, settings, &stated.may_differ));
+        let mut stated_reads = stated.reads.iter();
+        profile.names_dataset |=
+            stated_reads.any(|read| settings.datasets.values().any(|tree| names(read, tree)));
+        let (graph, control) = (&workflow.graph, node.control());
+        let bars = [
+            (node.kind != NodeKind::Job, Bar::Kind),
+            (node.noop, Bar::Noop),
+            (node.done, Bar::Done),
+            (stated.alone, Bar::Alone),
+            (jobs.is_empty(), Bar::Unseen),
+            (control.tolerance.is_some(), Bar::Tolerance),
+            (
+                graph
+                    .links_from(id)
+                    .iter()
+                    .any(|&link| graph.link(link).weak),
+                Bar::WeakParent,
+            ),
+            (
+                control.abort.is_some_and(|abort| abort.on == 0),
+                Bar::AbortsOnSuccess,
+            ),
+        ];
+        let bar = bars
+            .into_iter()
+            .find_map(|(applies, bar)| applies.then_some(bar));
+        profile.bar = bar.or(profile.bar);
+        profile
+    }
+
+    fn add(&mut self, job: &Job, settings: &Settings, may_differ: &[String]) {
+        let signature = blocker::signature(job, may_differ);
+        if self.job_count == 0 {
+            self.signature = signature;
+            self.cluster = Some(ClusterUse::of(job))
+                .filter(|used| !used.is_empty())
+                .map(Box::new);
+            self.priority = job
+                .command("priority")
+                .and_then(|value| value.text.parse().ok());
+            self.limited = job
+                .commands
+                .iter()
+                .any(|(name, _)| name.starts_with("concurrency_limits"));
+        }
+        if self.bar.is_none() {
+            let blocked = blocker::check(job)
+                .err()
+                .map(|blocker| Bar::Runner(Box::new(blocker)));
+            self.bar = blocked.or((signature != self.signature).then_some(Bar::MixedJobs));
+        }
+        self.job_count += 1;
+        let fixed = |amount: &Amount| {
+            if let Amount::Fixed(value) = *amount {
+                value
+            } else {
+                0
+            }
+        };
+        let count = |amount| u32::try_from(fixed(amount)).unwrap_or(u32::MAX);
+        let (cpus, gpus) = (count(&job.cpus).max(1), count(&job.gpus));
+        self.resources = self.resources.max(Resources {
+            cpus,
+            gpus,
+            memory_mib: fixed(&job.memory_mib),
+        });
+        self.disk_kib = self.disk_kib.max(fixed(&job.disk_kib));
+        self.transfers = transfers(job);
+        self.always_transfers = self.transfers && job.transfer == Transfer::Yes;
+        self.is_parallel = job.universe == Universe::Parallel;
+        self.url_input |= job.inputs.iter().any(|input| is_url(&input.text));
+        self.url_output |= job.remaps.iter().any(|(_, target)| is_url(&target.text));
+        self.returns_contents |= job
+            .outputs
+            .iter()
+            .flatten()
+            .any(|output| output.text.ends_with('/'));
+        let environment = job.environment.iter().map(|(_, value)| value);
+        let told = job
+            .executable
+            .iter()
+            .chain(&job.arguments)
+            .chain(environment);
+        let named = told
+            .clone()
+            .chain(&job.inputs)
+            .chain(&job.stdin)
+            .chain(&job.image)
+            .chain(&job.initialdir);
+        let is_named = |tree: &str| named.clone().any(|value| names(&value.text, tree));
+        self.names_staged_tree |= settings
+            .stage
+            .iter()
+            .any(|tree| told.clone().any(|value| names(&value.text, tree)));
+        self.names_dataset |= settings.datasets.values().any(|tree| is_named(tree));
+        self.names_cvmfs |= settings.require_cvmfs && is_named("/cvmfs");
+    }
+
+    /// Whether hooks may bind it late, if only to place it.
+    pub fn can_be_placed(&self) -> bool {
+        matches!(self.bar, None | Some(Bar::Runner(_) | Bar::MixedJobs))
+    }
+}
+
+/// Whether the tree, or a path under it, stands anywhere in the text.
+fn names(text: &str, tree: &str) -> bool {
+    let tree = path::resolve("", "", tree);
+    text.match_indices(tree.as_str()).any(|(start, found)| {
+        let mut after = text[start + found.len()..].chars();
+        after
+            .next()
+            .is_none_or(|next| !next.is_alphanumeric() && !"_-.".contains(next))
+    })
+}

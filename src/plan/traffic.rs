@@ -1,0 +1,257 @@
+//! The bytes that cross the access point's link, as written and as planned.
+
+use std::ops::AddAssign;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
+
+use super::cache::Cache;
+use super::facts::Facts;
+use super::measure::{Measure, Measures};
+use super::partition::{Partition, Unit};
+use super::{capacity, fit};
+use crate::flow::{Access, Evidence, FileId, Kind, Mode};
+use crate::workflow::{NodeId, is_url};
+
+/// Some transfers: the bytes of those whose size is known, and how many others there are.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Volume {
+    pub bytes: u64,
+    pub unknown_files: u64,
+}
+
+impl Volume {
+    pub fn of(facts: &Facts, file: FileId) -> Self {
+        let bytes = facts.sizes.bytes(file);
+        Self {
+            bytes: bytes.unwrap_or(0),
+            unknown_files: bytes.is_none().into(),
+        }
+    }
+
+    pub fn is_zero(self) -> bool {
+        self == Self::default()
+    }
+}
+
+impl AddAssign for Volume {
+    fn add_assign(&mut self, other: Self) {
+        self.bytes = self.bytes.saturating_add(other.bytes);
+        self.unknown_files += other.unknown_files;
+    }
+}
+
+/// As the access point sees it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Totals {
+    pub sent: Volume,
+    pub received: Volume,
+    pub jobs: u64,
+}
+
+/// Jobs that transfer files only if needed are taken to need it. Tarballs count uncompressed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Traffic {
+    pub before: Totals,
+    pub after: Totals,
+}
+
+pub(super) struct Forecast<'a> {
+    pub facts: &'a Facts<'a>,
+    pub partition: &'a Partition,
+    pub cache: &'a Cache,
+    pub measures: &'a [Measures],
+    /// Temporaries that never return.
+    pub staying: &'a FxHashSet<FileId>,
+}
+
+impl Forecast<'_> {
+    pub fn traffic(&self) -> Traffic {
+        let facts = self.facts;
+        let mut traffic = Traffic::default();
+        let mut cached_reads = FxHashMap::default();
+        for unit in self
+            .partition
+            .units()
+            .filter(|unit| !facts.workflow.node(unit.nodes[0]).done)
+        {
+            let leader = facts.profile(unit.nodes[0]);
+            traffic.before.jobs += u64::from(leader.job_count) * unit.nodes.len() as u64;
+            traffic.after.jobs += u64::from(leader.job_count);
+            if leader.transfers {
+                self.add_reads(unit, &mut traffic, &mut cached_reads);
+                self.add_writes(unit, &mut traffic);
+            }
+        }
+        self.add_unlisted(&mut traffic);
+        traffic
+    }
+
+    fn crosses(&self, access: &Access, mode: Mode) -> bool {
+        access.kind.mode() == mode
+            && !matches!(access.kind, Kind::StatedRead | Kind::StatedWrite)
+            && !is_url(self.facts.flow.path(access.file))
+    }
+
+    fn add_reads(
+        &self,
+        unit: &Unit,
+        traffic: &mut Traffic,
+        cached_reads: &mut FxHashMap<FileId, u32>,
+    ) {
+        let facts = self.facts;
+        let accesses = unit.nodes.iter().flat_map(|&node| facts.flow.of_node(node));
+        let mut fetched = Vec::new();
+        for read in accesses.filter(|access| self.crosses(access, Mode::Read)) {
+            let (whole, outside) = self.parts(read, unit);
+            traffic.before.sent += whole;
+            fetched.extend(
+                outside
+                    .into_iter()
+                    .map(|(file, producer)| (file, read.process, producer)),
+            );
+        }
+        fetched.sort_unstable();
+        fetched.dedup_by_key(|&mut (file, process, _)| (file, process));
+        let followed = self.followed(unit, &fetched);
+        for (file, _, producer) in fetched {
+            let is_pinned = producer.is_some_and(|producer| self.cache.holds(producer, file));
+            if is_pinned && producer == followed
+                || self.cache.holds(unit.nodes[0], file) && producer.is_none()
+            {
+                // Readers fill one machine after another, and the first on each fetches the file.
+                let earlier = cached_reads.entry(file).or_insert(0);
+                let is_first = self.opens_machine(unit, *earlier, is_pinned);
+                *earlier += 1;
+                if !is_first {
+                    continue;
+                }
+            }
+            traffic.after.sent += Volume::of(facts, file);
+        }
+    }
+
+    /// All that a read brings, and those of its files that come from outside the unit, each with
+    /// the leader of its producer. A directory is filled by those who write into it.
+    fn parts(
+        &self,
+        read: &Access,
+        unit: &Unit,
+    ) -> (Volume, smallvec::SmallVec<[(FileId, Option<NodeId>); 1]>) {
+        let facts = self.facts;
+        let edges = facts.edges.to(read.node);
+        let source = |file: FileId| {
+            let mut flows = facts
+                .edges
+                .of_file_to(file, read.node)
+                .filter(|edge| !edge.guessed);
+            flows
+                .next_back()
+                .map(|edge| self.partition.leader(edge.producer))
+        };
+        let is_filled = facts.edges.nesting.written_inside(read.file).len() > 0
+            && facts.sizes.bytes(read.file).is_none_or(|bytes| bytes == 0);
+        let mut parts = smallvec::smallvec![(read.file, source(read.file))];
+        if is_filled {
+            let inner = edges.iter().filter(|edge| {
+                facts
+                    .edges
+                    .nesting
+                    .around(edge.file)
+                    .any(|dir| dir == read.file)
+            });
+            parts = inner
+                .map(|edge| (edge.file, Some(self.partition.leader(edge.producer))))
+                .collect();
+        }
+        let mut whole = Volume::default();
+        parts
+            .iter()
+            .for_each(|&(file, _)| whole += Volume::of(facts, file));
+        parts.retain(|(_, producer)| *producer != Some(unit.nodes[0]));
+        (whole, parts)
+    }
+
+    /// The unit on whose machine most of the job's pinned bytes lie.
+    fn followed(&self, unit: &Unit, fetched: &[(FileId, u32, Option<NodeId>)]) -> Option<NodeId> {
+        if !unit
+            .nodes
+            .iter()
+            .any(|node| self.measures[node.index()].has(Measure::FollowsCopy))
+        {
+            return None;
+        }
+        let mut by_producer = FxHashMap::<NodeId, Volume>::default();
+        for &(file, _, producer) in fetched {
+            if let Some(producer) = producer.filter(|&producer| self.cache.holds(producer, file)) {
+                *by_producer.entry(producer).or_default() += Volume::of(self.facts, file);
+            }
+        }
+        by_producer
+            .into_iter()
+            .map(|(producer, volume)| (volume, producer))
+            .max()
+            .map(|(_, producer)| producer)
+    }
+
+    fn opens_machine(&self, unit: &Unit, earlier_jobs: u32, is_pinned: bool) -> bool {
+        let machines = &self.facts.pool.machines;
+        if machines.is_empty() {
+            return !is_pinned && earlier_jobs < self.facts.settings.slots.unwrap_or(u32::MAX);
+        }
+        let machine_count: u32 = machines.iter().map(|machine| machine.count).sum();
+        let lanes = capacity::lanes(self.facts, fit::resources(self.facts, &unit.nodes));
+        let jobs_per_machine = (lanes / u32::from(unit.lanes)).max(1);
+        let machine = earlier_jobs / jobs_per_machine;
+        earlier_jobs.is_multiple_of(jobs_per_machine)
+            && machine < machine_count
+            && !(is_pinned && machine == 0)
+    }
+
+    fn add_writes(&self, unit: &Unit, traffic: &mut Traffic) {
+        let facts = self.facts;
+        let accesses = unit.nodes.iter().flat_map(|&node| facts.flow.of_node(node));
+        let mut returned = Vec::new();
+        for write in accesses.filter(|access| self.crosses(access, Mode::Write)) {
+            let is_stream = matches!(write.kind, Kind::Stdout | Kind::Stderr);
+            // Nobody can say how large a log will be, and it rarely matters.
+            if !is_stream
+                || facts.sizes.bytes(write.file).is_some()
+                || facts.flow.readers(write.file).len() > 0
+            {
+                traffic.before.received += Volume::of(facts, write.file);
+                returned.push((write.file, write.process));
+            }
+        }
+        returned.sort_unstable();
+        returned.dedup();
+        for (file, _) in returned
+            .into_iter()
+            .filter(|(file, _)| !self.staying.contains(file))
+        {
+            traffic.after.received += Volume::of(facts, file);
+        }
+    }
+
+    /// Automatic outputs, as far as their readers give them away.
+    fn add_unlisted(&self, traffic: &mut Traffic) {
+        let facts = self.facts;
+        for file in facts
+            .flow
+            .files()
+            .filter(|&file| facts.flow.writers(file).len() == 0)
+        {
+            let mut edges = facts.edges.of_file(file);
+            if edges.any(|edge| {
+                edge.evidence == Evidence::Automatic
+                    && !edge.guessed
+                    && !facts.workflow.node(edge.producer).done
+            }) {
+                traffic.before.received += Volume::of(facts, file);
+                if !self.staying.contains(&file) {
+                    traffic.after.received += Volume::of(facts, file);
+                }
+            }
+        }
+    }
+}
