@@ -1,6 +1,27 @@
 //! Tests on a real pool. They need root, so `cargo test` ignores them; `pool/test` runs them.
 
-#![allow(dead_code, unused_imports)]
+/// Makes a test of each `name: case;`.
+macro_rules! pool_tests {
+    ($($name:ident: $case:expr;)*) => {$(
+        #[test]
+        #[ignore = "needs a pool"]
+        fn $name() {
+            $case.check();
+        }
+    )*};
+}
 
+mod containers;
+mod default_timers;
+mod failures;
+mod file_systems;
+mod graphs;
 mod harness;
+mod hostile;
+mod interruptions;
+mod language;
+mod pinning;
+mod quirks;
+mod resuming;
 mod shapes;
+mod staging;

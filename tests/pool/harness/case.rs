@@ -1,10 +1,22 @@
 //! A workflow and what to expect of it, checked by running it plain and planned.
 
 use std::process::Command;
+use std::sync::Mutex;
 use std::{env, fs};
 
-use super::run::CONTROL;
+use super::run::{CONTROL, Snapshot};
 use super::{Hardware, Pool, Run, Version, in_repository, on_each_version, side_by_side, tree};
+
+/// `step.sub` runs `step` with the VARS `in`, `out` and `size`; `step.inc` lacks only the `queue`.
+const STEP_FILES: &str = concat!(
+    "--- step\n",
+    include_str!("step"),
+    "--- step.inc\n",
+    include_str!("step.inc"),
+    "--- step.sub\n",
+    include_str!("step.inc"),
+    "queue\n",
+);
 
 /// Both runs must leave the same files, end the same way, start each `step` equally often, and
 /// leave no job held.
@@ -15,7 +27,7 @@ pub struct Case<'a> {
     pub workload: &'a str,
     /// A directory of the repository to copy.
     pub copy: &'a str,
-    /// As for [`Pool::write`]. The `step` script is there too.
+    /// As for [`Pool::write`]. [`STEP_FILES`] are there too.
     pub files: &'a str,
     /// The text of `locality.yaml`.
     pub settings: &'a str,
@@ -28,13 +40,13 @@ pub struct Case<'a> {
     pub arguments: &'a str,
     /// Takes a run from its submission to its end.
     pub drive: &'a (dyn Fn(&Run) + Sync),
-    /// See [`Run::endings`].
+    /// See [`Run::endings`]. Empty if the plain run has no DAGMan.
     pub endings: &'a [&'a str],
     /// Globs of files that the plain run leaves and the planned one must not.
     pub gone: &'a [&'a str],
     /// Globs of files that may differ.
     pub ignored: &'a [&'a str],
-    /// Steps that the planned run may start once more, since their job was lost.
+    /// Steps that the planned run may start once more for each mention, since their job was lost.
     pub lost: &'a [&'a str],
     /// The most jobs in the planned run. A case that is not fused would prove little.
     pub most_jobs: Option<usize>,
@@ -85,17 +97,19 @@ impl Case<'_> {
         ];
         side_by_side(&runs, |run| {
             (self.drive)(run);
-            assert_eq!(
-                run.endings(),
-                self.endings,
-                "{}: how DAGMan ended",
-                run.pool.label
-            );
+            run.snapshot();
+            if !self.endings.is_empty() {
+                assert_eq!(
+                    run.endings(),
+                    self.endings,
+                    "{}: how DAGMan ended",
+                    run.pool.label
+                );
+            }
             (self.each)(run);
         });
         let [plain, planned] = &runs;
-        self.compare_files(plain, planned);
-        self.compare_step_runs(plain, planned);
+        self.compare(plain, planned);
         if with_plan {
             self.check_savings(plain, planned);
             (self.planned)(planned);
@@ -117,7 +131,7 @@ impl Case<'_> {
         for (step, code) in self.faults {
             fs::write(pool.outside(CONTROL).join(format!("{step}.sh")), code).unwrap();
         }
-        let mut files = format!("--- step\n{}\n{}", include_str!("step"), self.files);
+        let mut files = [STEP_FILES, self.files].concat();
         if !self.settings.is_empty() {
             files += &format!("\n--- locality.yaml\n{}", self.settings);
         }
@@ -128,40 +142,60 @@ impl Case<'_> {
             planned,
             directory: self.directory.into(),
             arguments: self.arguments.into(),
+            snapshots: Mutex::default(),
         }
     }
 
-    fn compare_files(&self, plain: &Run, planned: &Run) {
-        let label = &planned.pool.label;
-        let mut expected = tree::read(&plain.pool, self.ignored);
-        for pattern in self.gone {
-            let glob = tree::globs([pattern]);
-            assert!(
-                expected.keys().any(|path| glob.is_match(path)),
-                "the plain run left no {pattern}"
-            );
-            expected.retain(|path, _| !(planned.planned && glob.is_match(path)));
+    fn compare(&self, plain: &Run, planned: &Run) {
+        let [expected, found] = [plain, planned].map(|run| run.snapshots.lock().unwrap().clone());
+        assert_eq!(
+            expected.len(),
+            found.len(),
+            "both runs take the same snapshots"
+        );
+        let count = expected.len();
+        for (number, (mut expected, mut found)) in (1..).zip(expected.into_iter().zip(found)) {
+            let label = format!("{}, snapshot {number} of {count}", planned.pool.label);
+            for pattern in self.gone.iter().filter(|_| number == count) {
+                assert!(
+                    tree::remove(&mut expected.files, &[pattern]),
+                    "the plain run left no {pattern}"
+                );
+            }
+            // Until the end, a temporary may or may not be there.
+            if number < count || !planned.planned {
+                tree::remove(&mut expected.files, self.gone);
+                tree::remove(&mut found.files, self.gone);
+            }
+            self.compare_snapshots(&label, expected, found);
         }
-        let differences = tree::differences(&expected, &tree::read(&planned.pool, self.ignored));
+    }
+
+    fn compare_snapshots(&self, label: &str, mut expected: Snapshot, mut found: Snapshot) {
+        tree::remove(&mut expected.files, self.ignored);
+        tree::remove(&mut found.files, self.ignored);
+        let differences = tree::differences(&expected.files, &found.files);
         let shown = differences[..differences.len().min(12)].join("\n");
         assert!(
             differences.is_empty(),
             "{label}: {} files differ:\n{shown}",
             differences.len()
         );
-    }
 
-    fn compare_step_runs(&self, plain: &Run, planned: &Run) {
-        let (expected, mut found) = (plain.step_runs(), planned.step_runs());
         for &step in self.lost {
-            if found.get(step) == Some(&(expected[step] + 1)) {
-                found.insert(step.into(), expected[step]);
+            let expected = expected.step_runs.get(step).unwrap_or(&0);
+            if let Some(runs) = found
+                .step_runs
+                .get_mut(step)
+                .filter(|runs| **runs > *expected)
+            {
+                *runs -= 1;
             }
         }
+        found.step_runs.retain(|_, runs| *runs > 0);
         assert_eq!(
-            found, expected,
-            "{}: runs of each step, planned and plain",
-            planned.pool.label
+            found.step_runs, expected.step_runs,
+            "{label}: runs of each step, planned and plain"
         );
     }
 

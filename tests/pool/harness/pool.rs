@@ -7,6 +7,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 use std::{env, fs, process, thread};
 
+use walkdir::WalkDir;
+
 use super::{in_repository, side_by_side, test_name};
 
 /// Only ends a test that hangs: nothing is expected to come near it.
@@ -47,6 +49,23 @@ impl Default for Hardware {
             stock_timers: false,
             apptainer: false,
             config: String::new(),
+        }
+    }
+}
+
+impl Hardware {
+    pub fn machines(machines: u32, cpus: u32) -> Self {
+        Self {
+            machines,
+            cpus,
+            ..Self::default()
+        }
+    }
+
+    pub fn with(self, config: &str) -> Self {
+        Self {
+            config: format!("{}\n{config}", self.config),
+            ..self
         }
     }
 }
@@ -190,6 +209,22 @@ impl Pool {
     /// Where to find a host's /scratch.
     pub fn scratch(&self, host: &str) -> PathBuf {
         self.state.join(host).join("scratch")
+    }
+
+    pub fn large_files_in_scratch(&self) -> Vec<PathBuf> {
+        let entries = self
+            .machines()
+            .flat_map(|host| WalkDir::new(self.scratch(&host)))
+            .flatten();
+        let large = entries.filter(|entry| entry.metadata().is_ok_and(|data| data.len() > 1 << 20));
+        large.map(|entry| entry.into_path()).collect()
+    }
+
+    /// Jobs that sweep the machines may outlast the DAG; after them, no data may be left.
+    pub fn assert_scratch_is_swept(&self) {
+        self.wait_for_empty_queue();
+        let left = self.large_files_in_scratch();
+        assert!(left.is_empty(), "{}: left in scratch: {left:?}", self.label);
     }
 
     /// What the access point has sent and received so far.

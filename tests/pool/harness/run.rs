@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
+use std::sync::Mutex;
 
-use super::Pool;
+use super::{Pool, tree};
 
 /// Shared with the `step` script.
 pub(super) const CONTROL: &str = "/shared/control";
@@ -14,6 +15,13 @@ pub struct Run {
     pub planned: bool,
     pub(super) directory: String,
     pub(super) arguments: String,
+    pub(super) snapshots: Mutex<Vec<Snapshot>>,
+}
+
+#[derive(Clone)]
+pub(super) struct Snapshot {
+    pub files: tree::Tree,
+    pub step_runs: BTreeMap<String, usize>,
 }
 
 impl Run {
@@ -50,6 +58,15 @@ impl Run {
     pub fn submit_and_wait(&self) {
         self.submit();
         self.wait();
+    }
+
+    /// The two runs must agree at this point too, not only at their ends.
+    pub fn snapshot(&self) {
+        let snapshot = Snapshot {
+            files: tree::read(&self.pool),
+            step_runs: self.step_runs(),
+        };
+        self.snapshots.lock().unwrap().push(snapshot);
     }
 
     /// Waits until a step has called `pause`, and returns the host that it is on.
@@ -110,28 +127,11 @@ impl Run {
             .history("JobUniverse == 7 && DAGManJobId =?= undefined", &[ending])
     }
 
-    /// The nodes that the newest rescue file calls done, sorted.
-    pub fn rescued(&self) -> Vec<String> {
-        let done =
-            self.sh(r#"sed -n 's/^DONE //p' "$(ls ./*.rescue[0-9][0-9][0-9] | tail -n 1)" | sort"#);
-        done.lines().map(str::to_owned).collect()
-    }
-
-    /// Files in any machine's /scratch that hold more than `bytes`.
-    pub fn left_in_scratch(&self, bytes: u64) -> Vec<PathBuf> {
-        let entries = self
-            .pool
-            .machines()
-            .flat_map(|host| walkdir::WalkDir::new(self.pool.scratch(&host)));
-        let large = |entry: &walkdir::DirEntry| {
-            entry
-                .metadata()
-                .is_ok_and(|data| data.is_file() && data.len() > bytes)
-        };
-        entries
-            .flatten()
-            .filter(large)
-            .map(walkdir::DirEntry::into_path)
-            .collect()
+    /// Waits like [`Run::wait`], but removes any job that stays held.
+    pub fn wait_removing_held_jobs(&self) {
+        self.pool.wait_until("the queue is empty", || {
+            self.sh("sleep 2; condor_rm -constraint 'JobStatus == 5 && time() - EnteredCurrentStatus > 5' || :");
+            self.pool.queue("true", &["ClusterId"]).is_empty()
+        });
     }
 }

@@ -14,7 +14,6 @@ use super::Pool;
 const NOT_RESULTS: &[&str] = &[
     "*.log",
     "*.dag.{condor.sub,dagman.out,lib.out,lib.err,metrics}",
-    "*.rescue[0-9][0-9][0-9]{,.old}",
     "*.locality",
     "/home/user/{bin,.condor,.apptainer}",
     "/shared/control",
@@ -22,25 +21,20 @@ const NOT_RESULTS: &[&str] = &[
 
 pub type Tree = BTreeMap<PathBuf, String>;
 
-pub fn globs<'a>(patterns: impl IntoIterator<Item = &'a &'a str>) -> GlobSet {
-    let glob = |pattern: &&str| {
-        globset::GlobBuilder::new(pattern)
-            .empty_alternates(true)
-            .build()
-    };
-    GlobSet::new(
-        patterns
-            .into_iter()
-            .map(glob)
-            .collect::<Result<Vec<Glob>, _>>()
-            .unwrap(),
-    )
-    .unwrap()
+fn globs(patterns: &[&str]) -> GlobSet {
+    GlobSet::new(patterns.iter().map(|pattern| Glob::new(pattern).unwrap())).unwrap()
+}
+
+/// Tells whether anything matched.
+pub fn remove(tree: &mut Tree, patterns: &[&str]) -> bool {
+    let (globs, before) = (globs(patterns), tree.len());
+    tree.retain(|path, _| !globs.is_match(path));
+    tree.len() < before
 }
 
 /// Everything in the user's home and in /shared, by its path on the access point.
-pub fn read(pool: &Pool, ignored: &[&str]) -> Tree {
-    let ignored = globs(NOT_RESULTS.iter().chain(ignored));
+pub fn read(pool: &Pool) -> Tree {
+    let ignored = globs(NOT_RESULTS);
     let mut tree = Tree::new();
     for top in ["/home/user", "/shared"] {
         let outside = pool.outside(top);
@@ -64,6 +58,19 @@ fn describe(path: &Path) -> String {
         return format!("directory, mode {mode:o}");
     }
     let bytes = fs::read(path).unwrap();
+    if path
+        .file_name()
+        .unwrap()
+        .to_string_lossy()
+        .contains(".rescue")
+    {
+        let text = String::from_utf8_lossy(&bytes);
+        let done: BTreeSet<_> = text
+            .lines()
+            .filter_map(|line| line.strip_prefix("DONE "))
+            .collect();
+        return format!("rescue file with {done:?} done");
+    }
     if bytes.len() < 4000 {
         return format!("mode {mode:o}, \"{}\"", bytes.escape_ascii());
     }

@@ -1,0 +1,9 @@
+executable = step
+arguments = $(JOB)$(part:) $(in:) -- $(out:)$(size:)
+should_transfer_files = YES
+transfer_input_files = $(in:)
+transfer_output_files = $(out:)
+output = $(JOB)$(part:).out
+error = $(JOB)$(part:).err
+request_memory = 64MB
+request_disk = 100MB
