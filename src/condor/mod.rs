@@ -7,7 +7,9 @@ mod quote;
 pub mod rescue;
 mod tool;
 
-pub use pool::{Slot, config_value, config_values, installed_version, pool_shape, slots};
+pub use pool::{
+    Resources, Slot, SlotKind, config_value, config_values, installed_version, pool_shape, slots,
+};
 pub use queue::wake_schedd;
-pub use quote::{classad_string, submit_value};
+pub use quote::{classad_string, is_host_name, quote_arguments, submit_value};
 pub use tool::{Ad, Tool, ToolError};

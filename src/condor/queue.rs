@@ -17,6 +17,12 @@ pub fn jobs(constraint: &str, attributes: &[&str]) -> Result<Vec<Ad>, ToolError>
     query.ads(attributes)
 }
 
+/// Jobs of any user that have left the queue, newest first, back to one for which `until` holds.
+pub fn history(constraint: &str, until: &str, attributes: &[&str]) -> Result<Vec<Ad>, ToolError> {
+    let query = Tool::new("condor_history").args(["-constraint", constraint, "-since", until]);
+    query.ads(attributes)
+}
+
 /// Sets attributes to ClassAd expressions. Fails if no job matches.
 pub fn edit(constraint: &str, attributes: &[(&str, &str)]) -> Result<(), ToolError> {
     let pairs = attributes.iter().flat_map(|&(name, value)| [name, value]);

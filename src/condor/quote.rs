@@ -50,6 +50,21 @@ pub fn submit_value(text: &str) -> Option<String> {
     Some(value)
 }
 
+/// The value of `arguments` for these words, before [`submit_value`].
+pub fn quote_arguments(words: &[&str]) -> String {
+    let quote = |word: &&str| format!("'{}'", word.replace('\'', "''").replace('"', "\"\""));
+    format!(
+        "\"{}\"",
+        words.iter().map(quote).collect::<Vec<_>>().join(" ")
+    )
+}
+
+/// A machine names itself, and its name ends up in lists, in requirements and on terminals.
+pub fn is_host_name(name: &str) -> bool {
+    let allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"-._".contains(&byte);
+    !name.is_empty() && name.bytes().all(allowed)
+}
+
 fn opens_macro(after_dollar: &str) -> bool {
     let in_name = |character: char| character.is_ascii_alphanumeric() || character == '_';
     after_dollar.trim_start_matches(in_name).starts_with('(')

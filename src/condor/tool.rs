@@ -7,7 +7,8 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process};
-use serde_json::Value;
+
+use crate::syntax::Text;
 
 #[derive(Debug, thiserror::Error, miette::Diagnostic)]
 pub enum ToolError {
@@ -64,11 +65,10 @@ impl Tool {
         Ok(String::from_utf8_lossy(&output.stdout).into_owned())
     }
 
-    /// For `condor_status`, `condor_q` and `condor_history`.
+    /// For `condor_status`, `condor_q` and `condor_history`. An attribute may be an expression.
     pub fn ads(self, attributes: &[&str]) -> Result<Vec<Ad>, ToolError> {
-        let name = self.name;
-        let query = self.args(["-json", "-attributes", &attributes.join(",")]);
-        Ad::parse_list(&query.text()?).map_err(|error| ToolError::Failed(name, error.to_string()))
+        let text = self.args(["-autoformat:t"]).args(attributes).text()?;
+        Ok(Ad::parse_table(attributes, &text))
     }
 
     fn output(mut self) -> Result<Output, ToolError> {
@@ -102,36 +102,36 @@ impl Tool {
     }
 }
 
-/// The attributes of one machine or job. Names ignore case.
+/// The evaluated attributes of one machine or job, under the names by which they were asked for.
 #[derive(Clone, Debug, Default)]
-pub struct Ad(serde_json::Map<String, Value>);
+pub struct Ad(Vec<(Text, Text)>);
 
 impl Ad {
-    /// The tools print nothing at all for an empty list.
-    pub fn parse_list(json: &str) -> serde_json::Result<Vec<Self>> {
-        if json.trim().is_empty() {
-            return Ok(Vec::new());
-        }
-        let ads: Vec<_> = serde_json::from_str(json)?;
-        Ok(ads.into_iter().map(Self).collect())
-    }
-
-    fn get(&self, name: &str) -> Option<&Value> {
-        let mut attributes = self.0.iter();
-        attributes.find_map(|(key, value)| key.eq_ignore_ascii_case(name).then_some(value))
+    /// A line for each ad, with tabs between the values.
+    pub fn parse_table(attributes: &[&str], table: &str) -> Vec<Self> {
+        let ad = |line: &str| {
+            let pairs = attributes.iter().zip(line.splitn(attributes.len(), '\t'));
+            let defined = pairs.filter(|(_, value)| !["undefined", "error"].contains(value));
+            Self(
+                defined
+                    .map(|(&name, value)| (name.into(), value.into()))
+                    .collect(),
+            )
+        };
+        table.lines().map(ad).collect()
     }
 
     pub fn text(&self, name: &str) -> Option<&str> {
-        self.get(name)?.as_str()
+        let mut attributes = self.0.iter();
+        attributes.find_map(|(key, value)| (key == name).then_some(value.as_str()))
     }
 
-    /// `None` for an expression too: the tools do not evaluate them.
     pub fn number(&self, name: &str) -> Option<u64> {
-        Some(self.get(name)?.as_f64()? as u64)
+        Some(self.text(name)?.parse::<f64>().ok()? as u64)
     }
 
     pub fn is_true(&self, name: &str) -> bool {
-        self.get(name) == Some(&Value::Bool(true))
+        self.text(name) == Some("true")
     }
 }
 

@@ -3,6 +3,7 @@
 use std::time::UNIX_EPOCH;
 
 use super::{EventKind, Exit, JobId, Usage};
+use crate::condor::is_host_name;
 use crate::syntax::Text;
 
 /// An event before it is tied to a node: only some events name theirs.
@@ -120,14 +121,12 @@ fn unescape(mut rest: &[u8]) -> Option<Text> {
     }
 }
 
-/// The name is the execute point's own word, and ends up in requirements and on terminals.
 fn machine(title: &str, body: &str) -> Option<Text> {
     let alias = title.split_once("alias=");
     let alias = alias.and_then(|(_, rest)| rest.split(['&', '>']).next());
     let slot = (body.lines()).find_map(|line| line.trim().strip_prefix("SlotName: "));
     let name = alias.or_else(|| Some(slot?.rsplit_once('@')?.1))?;
-    let allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"-._".contains(&byte);
-    (!name.is_empty() && name.bytes().all(allowed)).then(|| name.into())
+    is_host_name(name).then(|| name.into())
 }
 
 fn exit(line: &str) -> Option<Exit> {
