@@ -50,6 +50,7 @@ pub enum Kind {
     Argument,
     /// Such a word after `-o`, `--output`, `>` or the like.
     OutputArgument,
+    /// A path in the environment, or a program that the execute point must have.
     Environment,
     /// The job's event log, which any number of jobs may share.
     Log,

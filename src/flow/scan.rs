@@ -197,6 +197,12 @@ impl Named {
 
     fn arguments(&mut self, namer: Namer, dir: &str, job: &Job, mut spellings: Vec<(&str, usize)>) {
         spellings.sort_unstable();
+        if !job.transfer_executable && transfers(job) {
+            let shared = job.executable.iter().filter(|program| program.text.starts_with('/'));
+            for program in shared {
+                self.add(namer, Kind::Environment, dir, &program.text, program.span);
+            }
+        }
         let mut previous = "";
         for argument in &job.arguments {
             for (word, is_output) in words::paths_in(&argument.text, previous) {

@@ -24,6 +24,11 @@ pub trait Disk: Sync {
     fn exists(&self, path: &str) -> bool {
         self.size(path).is_some()
     }
+
+    /// Whether it is a tree of at least this many files.
+    fn holds_files(&self, path: &str, count: u32) -> bool {
+        self.size(path).and_then(|size| size.files) >= Some(count)
+    }
 }
 
 impl<F: Fn(&str) -> Option<Size> + Sync> Disk for F {

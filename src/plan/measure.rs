@@ -38,6 +38,10 @@ impl Measure {
         Self::Cvmfs,
     ];
 
+    pub fn is_pin(self) -> bool {
+        matches!(self, Self::LeavesCopy | Self::FollowsCopy)
+    }
+
     /// A stable name, and what it does to the node.
     pub fn describe(self) -> (&'static str, &'static str) {
         match self {
@@ -141,7 +145,7 @@ impl Measures {
             (Measure::Affinity, placed && profile.names_dataset),
             (
                 Measure::Pack,
-                placed && profile.is_parallel && facts.settings.pack,
+                placed && profile.packs,
             ),
             (Measure::Cvmfs, placed && profile.names_cvmfs),
         ];

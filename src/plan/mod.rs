@@ -1,5 +1,6 @@
 //! Decisions and their reasons: fuse, pin, share, stage, order, pack.
 
+pub mod advice;
 mod batch;
 pub mod blocker;
 mod cache;
@@ -9,6 +10,7 @@ pub mod commands;
 mod decision;
 mod estimate;
 mod facts;
+mod family;
 mod fit;
 mod fork;
 mod join;
@@ -18,11 +20,16 @@ mod order;
 pub mod pairing;
 mod partition;
 mod profile;
+pub mod reason;
+pub mod summary;
 mod temporary;
 mod traffic;
+mod verdict;
 
 pub use decision::{Decision, decide};
+pub use fit::Obstacle;
 pub use measure::Measure;
 pub use model::*;
 pub use partition::{Basis, Unit};
 pub use traffic::{Totals, Traffic, Volume};
+pub use verdict::Verdict;

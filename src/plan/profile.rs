@@ -1,10 +1,10 @@
 //! The little that planning keeps of each node's jobs.
 
 use super::blocker::{self, Blocker, ClusterUse};
-use crate::flow::{Hints, path, transfers};
+use crate::flow::{Hints, Needs, path, transfers};
 use crate::settings::Settings;
 use crate::workflow::{
-    Amount, Job, NodeId, NodeKind, Transfer, Universe, Unseen, Workflow, is_url,
+    Amount, Job, NodeId, NodeKind, Transfer,  Unseen, Workflow, is_url,
 };
 
 /// What one job requests. An expression counts as the default, since all steps of a job share it.
@@ -70,7 +70,7 @@ pub struct Profile {
     pub names_staged_tree: bool,
     pub names_dataset: bool,
     pub names_cvmfs: bool,
-    pub is_parallel: bool,
+    pub packs: bool,
 }
 
 impl Profile {
@@ -102,10 +102,13 @@ impl Profile {
         let jobs = jobs.as_deref().unwrap_or(&[]);
         jobs.iter()
             .for_each(|job| profile.add(job, settings, &stated.may_differ));
-        let mut stated_reads = stated.reads.iter();
-        profile.names_dataset |=
-            stated_reads.any(|read| settings.datasets.values().any(|tree| names(read, tree)));
-        let (graph, control) = (&workflow.graph, node.control());
+        if settings.pack || settings.require_cvmfs || !settings.datasets.is_empty() {
+            let needs = Needs::of(settings, &jobs.iter().map(|job| (job, &stated.reads[..])).collect::<Vec<_>>());
+            profile.names_dataset = !needs.datasets.is_empty();
+            profile.names_cvmfs = !needs.cvmfs_repositories.is_empty();
+            profile.packs = needs.packing;
+        }
+let (graph, control) = (&workflow.graph, node.control());
         let bars = [
             (node.kind != NodeKind::Job, Bar::Kind),
             (node.noop, Bar::Noop),
@@ -171,7 +174,7 @@ impl Profile {
         self.disk_kib = self.disk_kib.max(fixed(&job.disk_kib));
         self.transfers = transfers(job);
         self.always_transfers = self.transfers && job.transfer == Transfer::Yes;
-        self.is_parallel = job.universe == Universe::Parallel;
+        
         self.url_input |= job.inputs.iter().any(|input| is_url(&input.text));
         self.url_output |= job.remaps.iter().any(|(_, target)| is_url(&target.text));
         self.returns_contents |= job
@@ -185,22 +188,13 @@ impl Profile {
             .iter()
             .chain(&job.arguments)
             .chain(environment);
-        let named = told
-            .clone()
-            .chain(&job.inputs)
-            .chain(&job.stdin)
-            .chain(&job.image)
-            .chain(&job.initialdir);
-        let is_named = |tree: &str| named.clone().any(|value| names(&value.text, tree));
         self.names_staged_tree |= settings
             .stage
             .iter()
             .any(|tree| told.clone().any(|value| names(&value.text, tree)));
-        self.names_dataset |= settings.datasets.values().any(|tree| is_named(tree));
-        self.names_cvmfs |= settings.require_cvmfs && is_named("/cvmfs");
-    }
+        }
 
-    /// Whether hooks may bind it late, if only to place it.
+/// Whether hooks may bind it late, if only to place it.
     pub fn can_be_placed(&self) -> bool {
         matches!(self.bar, None | Some(Bar::Runner(_) | Bar::MixedJobs))
     }

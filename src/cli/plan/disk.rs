@@ -54,6 +54,11 @@ impl RealDisk {
             .ok()
     }
 
+    fn files_under(&self, dir: &str) -> impl Iterator<Item = walkdir::DirEntry> {
+        let entries = WalkDir::new(self.run_dir.join(dir)).min_depth(1).into_iter().flatten();
+        entries.filter(|entry| !entry.file_type().is_dir())
+    }
+
     fn note_miss(&self, dir: &str) {
         let mut directories = self
             .directories
@@ -87,6 +92,10 @@ impl Disk for RealDisk {
         self.metadata(path).is_some()
     }
 
+    fn holds_files(&self, path: &str, count: u32) -> bool {
+        self.files_under(path).nth(count.saturating_sub(1) as usize).is_some()
+    }
+
     fn size(&self, path: &str) -> Option<Size> {
         let metadata = self.metadata(path)?;
         if !metadata.is_dir() {
@@ -95,11 +104,8 @@ impl Disk for RealDisk {
                 files: None,
             });
         }
-        let entries = WalkDir::new(self.run_dir.join(path)).into_iter().flatten();
-        let files = entries
-            .filter(|entry| !entry.file_type().is_dir())
-            .take(MOST_TREE_FILES);
-        let sizes = files
+        let files = self.files_under(path).take(MOST_TREE_FILES);
+let sizes = files
             .filter_map(|entry| entry.path().metadata().ok())
             .map(|metadata| metadata.len());
         let (bytes, count) = sizes.fold((0, 0), |(bytes, count), size| (bytes + size, count + 1));
