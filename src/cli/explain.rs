@@ -42,11 +42,25 @@ pub struct Args {
 pub fn run(args: Args) -> Outcome {
     let loaded = args.load.load(&args.dags)?;
     let workflow = &loaded.workflow;
-    let node = workflow.find(&args.node).ok_or_else(|| unknown_node(workflow, &args.node))?;
+    let node = workflow
+        .find(&args.node)
+        .ok_or_else(|| unknown_node(workflow, &args.node))?;
     let learned = Learned::default();
-    let hints = Hints { settings: &loaded.settings, learned: &learned };
-    let decision = decide(workflow, hints, &loaded.pool, &RealDisk::new(&workflow.request.run_dir));
-    let mut page = Page { out: anstream::stdout().lock(), decision: &decision, node };
+    let hints = Hints {
+        settings: &loaded.settings,
+        learned: &learned,
+    };
+    let decision = decide(
+        workflow,
+        hints,
+        &loaded.pool,
+        &RealDisk::new(&workflow.request.run_dir),
+    );
+    let mut page = Page {
+        out: anstream::stdout().lock(),
+        decision: &decision,
+        node,
+    };
     page.job()?;
     page.files()?;
     page.links()?;
@@ -60,7 +74,10 @@ fn unknown_node(workflow: &Workflow, name: &str) -> miette::Report {
         strsim::levenshtein(known, name).min(strsim::levenshtein(own, name))
     };
     match names.min_by_key(distance) {
-        Some(nearest) => miette!(help = format!("did you mean `{nearest}`?"), "the DAG has no node `{name}`"),
+        Some(nearest) => miette!(
+            help = format!("did you mean `{nearest}`?"),
+            "the DAG has no node `{name}`"
+        ),
         None => miette!("the DAG has no nodes"),
     }
 }
@@ -77,7 +94,11 @@ impl<'a, W: Write> Page<'a, W> {
     }
 
     fn names(&self, nodes: &[NodeId]) -> String {
-        let shown = nodes.iter().take(SHOWN).map(|&node| self.name(node)).join(", ");
+        let shown = nodes
+            .iter()
+            .take(SHOWN)
+            .map(|&node| self.name(node))
+            .join(", ");
         match nodes.len().saturating_sub(SHOWN) {
             0 => shown,
             more => format!("{shown} and {more} more"),
@@ -89,7 +110,10 @@ impl<'a, W: Write> Page<'a, W> {
         let workflow = decision.facts.workflow;
         let (file, line) = workflow.sources.locate(workflow.node(node).span);
         writeln!(self.out, "{HEADING}{name}{HEADING:#} ({file}:{line})")?;
-        let (unit, measures) = (decision.partition.unit(node), decision.measures[node.index()]);
+        let (unit, measures) = (
+            decision.partition.unit(node),
+            decision.measures[node.index()],
+        );
         if unit.nodes.len() > 1 {
             let why = match unit.basis {
                 Basis::Chain => "each waits only for the one before, so no parallelism is lost",
@@ -97,37 +121,76 @@ impl<'a, W: Write> Page<'a, W> {
                 Basis::Together => "the settings say `together`",
                 Basis::Batch => "they read one large file and outnumber the slots",
             };
-            writeln!(self.out, "  is fused into one job of {} nodes: {}", unit.nodes.len(), self.names(&unit.nodes))?;
+            writeln!(
+                self.out,
+                "  is fused into one job of {} nodes: {}",
+                unit.nodes.len(),
+                self.names(&unit.nodes)
+            )?;
             writeln!(self.out, "  because {why}")?;
             if unit.lanes > 1 {
-                writeln!(self.out, "  runs beside others, {} at a time, where the machine has room", unit.lanes)?;
+                writeln!(
+                    self.out,
+                    "  runs beside others, {} at a time, where the machine has room",
+                    unit.lanes
+                )?;
             }
-            let awaited = decision.partition.awaited.get(&unit.nodes[0]).into_iter().flatten();
+            let awaited = decision
+                .partition
+                .awaited
+                .get(&unit.nodes[0])
+                .into_iter()
+                .flatten();
             for &(member, parent) in awaited {
-                writeln!(self.out, "  the job first waits for {}, which {} needs", self.name(parent), self.name(member))?;
+                writeln!(
+                    self.out,
+                    "  the job first waits for {}, which {} needs",
+                    self.name(parent),
+                    self.name(member)
+                )?;
             }
         } else if measures.is_empty() {
             writeln!(self.out, "  runs as written")?;
         } else {
             writeln!(self.out, "  runs as a job of its own")?;
         }
-        measures.iter().try_for_each(|measure| writeln!(self.out, "  {}", measure.describe().1))?;
+        measures
+            .iter()
+            .try_for_each(|measure| writeln!(self.out, "  {}", measure.describe().1))?;
         if let Some(reason) = decision.bar(node) {
             writeln!(self.out, "  cannot be fused: {}", reason.text)?;
             self.details(&reason)?;
         }
-        let (given, own) = (decision.plan.priorities[node.index()], workflow.node(node).priority);
+        let (given, own) = (
+            decision.plan.priorities[node.index()],
+            workflow.node(node).priority,
+        );
         if given != own {
-            writeln!(self.out, "  gets priority {given}, for {own} as written, so that begun branches finish first")?;
+            writeln!(
+                self.out,
+                "  gets priority {given}, for {own} as written, so that begun branches finish first"
+            )?;
         }
         Ok(())
     }
 
     fn files(&mut self) -> io::Result<()> {
         let (edges, node) = (&self.decision.facts.edges, self.node);
-        self.flows("Reads", "from", edges.to(node).iter().map(|edge| (edge, edge.producer)).collect())?;
+        self.flows(
+            "Reads",
+            "from",
+            edges
+                .to(node)
+                .iter()
+                .map(|edge| (edge, edge.producer))
+                .collect(),
+        )?;
         let made = edges.all().iter().filter(|edge| edge.producer == node);
-        self.flows("Writes", "for", made.map(|edge| (edge, edge.consumer)).collect())
+        self.flows(
+            "Writes",
+            "for",
+            made.map(|edge| (edge, edge.consumer)).collect(),
+        )
     }
 
     fn flows(&mut self, heading: &str, way: &str, flows: Vec<(&Edge, NodeId)>) -> io::Result<()> {
@@ -137,18 +200,36 @@ impl<'a, W: Write> Page<'a, W> {
         }
         for &(edge, other) in flows.iter().take(SHOWN) {
             let path = facts.flow.path(edge.file);
-            let size = facts.sizes.bytes(edge.file).map_or("size unknown".into(), bytes);
-            let temporary = decision.plan.temporaries.iter().find(|temporary| temporary.path == path);
-            let is_wanted_gone = facts.settings.temporary.iter().any(|pattern| pattern.matches_path(path));
+            let size = facts
+                .sizes
+                .bytes(edge.file)
+                .map_or("size unknown".into(), bytes);
+            let temporary = decision
+                .plan
+                .temporaries
+                .iter()
+                .find(|temporary| temporary.path == path);
+            let is_wanted_gone = facts
+                .settings
+                .temporary
+                .iter()
+                .any(|pattern| pattern.matches_path(path));
             let fate = match temporary {
                 Some(temporary) if temporary.stays_on_machine => "; temporary, never returns",
                 Some(_) => "; temporary, deleted once nothing can need it",
                 None if is_wanted_gone => "; kept, since it may be an input or a final output",
                 None => "",
             };
-            let (other, evidence, outcome) = (self.name(other), edge.evidence.name(), decision.outcome(edge));
+            let (other, evidence, outcome) = (
+                self.name(other),
+                edge.evidence.name(),
+                decision.outcome(edge),
+            );
             let doubt = if edge.guessed { ", a guess" } else { "" };
-            writeln!(self.out, "  {path} {way} {other} ({evidence}{doubt}; {size}): {outcome}{fate}")?;
+            writeln!(
+                self.out,
+                "  {path} {way} {other} ({evidence}{doubt}; {size}): {outcome}{fate}"
+            )?;
         }
         match flows.len().saturating_sub(SHOWN) {
             0 => Ok(()),
@@ -159,24 +240,49 @@ impl<'a, W: Write> Page<'a, W> {
     fn links(&mut self) -> io::Result<()> {
         let (decision, node) = (self.decision, self.node);
         let graph = &decision.facts.workflow.graph;
-        let parents = graph.parents(node).unique().map(|parent| (decision.verdict(parent, node), parent));
-        let children = graph.children(node).unique().map(|child| (decision.verdict(node, child), child));
-        for (is_parent, mut others) in [(true, parents.collect_vec()), (false, children.collect_vec())] {
+        let parents = graph
+            .parents(node)
+            .unique()
+            .map(|parent| (decision.verdict(parent, node), parent));
+        let children = graph
+            .children(node)
+            .unique()
+            .map(|child| (decision.verdict(node, child), child));
+        for (is_parent, mut others) in [
+            (true, parents.collect_vec()),
+            (false, children.collect_vec()),
+        ] {
             others.sort_unstable();
             for alike in others.chunk_by(|a, b| a.0 == b.0) {
                 let (verdict, other) = alike[0];
-                let Some(obstacle) = verdict.obstacle() else { continue };
-                let (parent, child) = if is_parent { (other, node) } else { (node, other) };
+                let Some(obstacle) = verdict.obstacle() else {
+                    continue;
+                };
+                let (parent, child) = if is_parent {
+                    (other, node)
+                } else {
+                    (node, other)
+                };
                 let reason = decision.reason(obstacle, parent, child);
                 let names = self.names(&alike.iter().map(|&(_, other)| other).collect_vec());
-                let role = [["child", "children"], ["parent", "parents"]][usize::from(is_parent)][usize::from(alike.len() > 1)];
-                writeln!(self.out, "{HEADING}Not fused with its {role} {names}{HEADING:#}")?;
+                let role = [["child", "children"], ["parent", "parents"]][usize::from(is_parent)]
+                    [usize::from(alike.len() > 1)];
+                writeln!(
+                    self.out,
+                    "{HEADING}Not fused with its {role} {names}{HEADING:#}"
+                )?;
                 writeln!(self.out, "  {}", reason.text)?;
                 self.details(&reason)?;
                 if matches!(verdict, Verdict::Pinned(_)) {
-                    writeln!(self.out, "  Pinned instead: the child prefers the machine that has its inputs.")?;
+                    writeln!(
+                        self.out,
+                        "  Pinned instead: the child prefers the machine that has its inputs."
+                    )?;
                 } else if decision.could_pin(parent, child) {
-                    writeln!(self.out, "  To keep the files on one machine all the same, in locality.yaml:\n    scratch: /scratch")?;
+                    writeln!(
+                        self.out,
+                        "  To keep the files on one machine all the same, in locality.yaml:\n    scratch: /scratch"
+                    )?;
                 }
             }
         }
@@ -187,11 +293,17 @@ impl<'a, W: Write> Page<'a, W> {
         let sources = &self.decision.facts.workflow.sources;
         if let Some(span) = reason.span {
             let (file, line) = sources.locate(span);
-            writeln!(self.out, "    {file}:{line}: {}", sources.text(span).lines().next().unwrap_or_default().trim())?;
+            writeln!(
+                self.out,
+                "    {file}:{line}: {}",
+                sources.text(span).lines().next().unwrap_or_default().trim()
+            )?;
         }
         if let Some(remedy) = &reason.remedy {
             writeln!(self.out, "  To lift this, in locality.yaml:")?;
-            remedy.lines().try_for_each(|line| writeln!(self.out, "    {line}"))?;
+            remedy
+                .lines()
+                .try_for_each(|line| writeln!(self.out, "    {line}"))?;
         }
         Ok(())
     }

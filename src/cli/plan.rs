@@ -66,18 +66,31 @@ struct Report<'a> {
 pub fn run(args: Args) -> Outcome {
     let loaded = args.load.load(&args.dags)?;
     let learned = Learned::default();
-    let hints = Hints { settings: &loaded.settings, learned: &learned };
+    let hints = Hints {
+        settings: &loaded.settings,
+        learned: &learned,
+    };
     let disk = disk::RealDisk::new(&loaded.workflow.request.run_dir);
     let decision = decide(&loaded.workflow, hints, &loaded.pool, &disk);
     let summary = Summary::new(&decision);
     let advice = advise(&decision, &summary, &disk);
     let subdags = subdag::survey(&loaded.workflow, hints, &loaded.pool);
-    let report = Report { decision, summary, advice, subdags };
+    let report = Report {
+        decision,
+        summary,
+        advice,
+        subdags,
+    };
     let mut out = BufWriter::new(std::io::stdout().lock());
     match args.format {
         Format::Text => {
-            let columns = terminal_size::terminal_size_of(std::io::stdout()).map(|(width, _)| width.0.into());
-            text::write(&mut anstream::stdout(), &report, columns.unwrap_or(PIPE_WIDTH).max(LEAST_WIDTH))?;
+            let columns =
+                terminal_size::terminal_size_of(std::io::stdout()).map(|(width, _)| width.0.into());
+            text::write(
+                &mut anstream::stdout(),
+                &report,
+                columns.unwrap_or(PIPE_WIDTH).max(LEAST_WIDTH),
+            )?;
         }
         Format::Json => json::write(&mut out, &report)?,
         Format::Dot => dot::write(&mut out, &report)?,

@@ -198,7 +198,10 @@ impl Named {
     fn arguments(&mut self, namer: Namer, dir: &str, job: &Job, mut spellings: Vec<(&str, usize)>) {
         spellings.sort_unstable();
         if !job.transfer_executable && transfers(job) {
-            let shared = job.executable.iter().filter(|program| program.text.starts_with('/'));
+            let shared = job
+                .executable
+                .iter()
+                .filter(|program| program.text.starts_with('/'));
             for program in shared {
                 self.add(namer, Kind::Environment, dir, &program.text, program.span);
             }

@@ -32,10 +32,25 @@ pub struct Advice {
 
 /// Largest saving first.
 pub fn advise(decision: &Decision, summary: &Summary, disk: &dyn Disk) -> Vec<Advice> {
-    let savings = [temporary(decision), scratch(decision, summary), hints(decision, summary)];
-    let mut advice: Vec<Advice> = savings.into_iter().flatten().filter(|advice| !advice.saves.is_zero()).collect();
+    let savings = [
+        temporary(decision),
+        scratch(decision, summary),
+        hints(decision, summary),
+    ];
+    let mut advice: Vec<Advice> = savings
+        .into_iter()
+        .flatten()
+        .filter(|advice| !advice.saves.is_zero())
+        .collect();
     // A file of unknown size is probably larger than a few known bytes.
-    advice.sort_by_key(|advice| Reverse(advice.saves.bytes.saturating_add(advice.saves.unknown_files << 20)));
+    advice.sort_by_key(|advice| {
+        Reverse(
+            advice
+                .saves
+                .bytes
+                .saturating_add(advice.saves.unknown_files << 20),
+        )
+    });
     advice.extend(trees(decision, disk));
     advice
 }
@@ -43,18 +58,41 @@ pub fn advise(decision: &Decision, summary: &Summary, disk: &dyn Disk) -> Vec<Ad
 fn temporary(decision: &Decision) -> Option<Advice> {
     let any_stays = decision.kept.iter().any(|&(_, stays)| stays);
     let mut by_glob = IndexMap::<String, Volume>::new();
-    for &(file, _) in decision.kept.iter().filter(|&&(_, stays)| stays == any_stays) {
-        *by_glob.entry(glob_for(decision.facts.flow.path(file))).or_default() += Volume::of(&decision.facts, file);
+    for &(file, _) in decision
+        .kept
+        .iter()
+        .filter(|&&(_, stays)| stays == any_stays)
+    {
+        *by_glob
+            .entry(glob_for(decision.facts.flow.path(file)))
+            .or_default() += Volume::of(&decision.facts, file);
     }
     by_glob.sort_by(|_, first, _, second| second.cmp(first));
     by_glob.truncate(MOST_GLOBS);
     let mut saves = Volume::default();
     by_glob.values().for_each(|&volume| saves += volume);
-    let set = decision.facts.settings.temporary.iter().map(|pattern| pattern.as_str());
-    let globs = set.chain(by_glob.keys().map(String::as_str)).map(quoted).join(", ");
-    let effect = if any_stays { "would never bring back" } else { "would delete, once read," };
+    let set = decision
+        .facts
+        .settings
+        .temporary
+        .iter()
+        .map(|pattern| pattern.as_str());
+    let globs = set
+        .chain(by_glob.keys().map(String::as_str))
+        .map(quoted)
+        .join(", ");
+    let effect = if any_stays {
+        "would never bring back"
+    } else {
+        "would delete, once read,"
+    };
     // Deleting saves disk, not traffic, so it ranks only where the files are known to be large.
-    (any_stays || saves.bytes >= SHARED_BYTES).then(|| Advice { setting: "temporary", yaml: format!("temporary: [{globs}]"), effect, saves })
+    (any_stays || saves.bytes >= SHARED_BYTES).then(|| Advice {
+        setting: "temporary",
+        yaml: format!("temporary: [{globs}]"),
+        effect,
+        saves,
+    })
 }
 
 fn scratch(decision: &Decision, summary: &Summary) -> Option<Advice> {
@@ -64,28 +102,74 @@ fn scratch(decision: &Decision, summary: &Summary) -> Option<Advice> {
     }
     let mut saves = Volume::default();
     // A child of many parents can follow only one of them.
-    let is_join = |verdict: Verdict| matches!(verdict.obstacle(), Some(Obstacle::JoinCostly | Obstacle::JoinUnknown));
-    summary.links.iter().filter(|(kind, _)| !is_join(kind.verdict)).for_each(|(_, links)| saves += links.pinnable);
-    let machine_count = facts.pool.machines.iter().map(|machine| machine.count as usize).sum::<usize>().max(1);
-    for file in facts.flow.files().filter(|&file| facts.edges.of_file(file).len() == 0) {
-        if let Some(bytes) = facts.sizes.bytes(file).filter(|&bytes| bytes >= SHARED_BYTES && !is_url(facts.flow.path(file))) {
-            let readers = facts.flow.readers(file).filter(|read| facts.profile(read.node).bar.is_none() && facts.profile(read.node).transfers);
-            let jobs = readers.map(|read| (decision.partition.leader(read.node), read.process)).unique().count();
-            saves += Volume { bytes: bytes.saturating_mul(jobs.saturating_sub(machine_count) as u64), unknown_files: 0 };
+    let is_join = |verdict: Verdict| {
+        matches!(
+            verdict.obstacle(),
+            Some(Obstacle::JoinCostly | Obstacle::JoinUnknown)
+        )
+    };
+    summary
+        .links
+        .iter()
+        .filter(|(kind, _)| !is_join(kind.verdict))
+        .for_each(|(_, links)| saves += links.pinnable);
+    let machine_count = facts
+        .pool
+        .machines
+        .iter()
+        .map(|machine| machine.count as usize)
+        .sum::<usize>()
+        .max(1);
+    for file in facts
+        .flow
+        .files()
+        .filter(|&file| facts.edges.of_file(file).len() == 0)
+    {
+        if let Some(bytes) = facts
+            .sizes
+            .bytes(file)
+            .filter(|&bytes| bytes >= SHARED_BYTES && !is_url(facts.flow.path(file)))
+        {
+            let readers = facts.flow.readers(file).filter(|read| {
+                facts.profile(read.node).bar.is_none() && facts.profile(read.node).transfers
+            });
+            let jobs = readers
+                .map(|read| (decision.partition.leader(read.node), read.process))
+                .unique()
+                .count();
+            saves += Volume {
+                bytes: bytes.saturating_mul(jobs.saturating_sub(machine_count) as u64),
+                unknown_files: 0,
+            };
         }
     }
     let yaml = "scratch: /scratch  # `condor-locality doctor --probe` finds one".into();
-    Some(Advice { setting: "scratch", yaml, effect: "would avoid sending up to", saves })
+    Some(Advice {
+        setting: "scratch",
+        yaml,
+        effect: "would avoid sending up to",
+        saves,
+    })
 }
 
 fn hints(decision: &Decision, summary: &Summary) -> Option<Advice> {
     let is_open = |verdict| matches!(verdict, Verdict::Apart(Obstacle::ForkUnknown));
-    let open = summary.links.iter().filter(|(kind, links)| is_open(kind.verdict) && links.with_files > 0);
+    let open = summary
+        .links
+        .iter()
+        .filter(|(kind, links)| is_open(kind.verdict) && links.with_files > 0);
     let mut saves = Volume::default();
     open.clone().for_each(|(_, links)| saves += links.volume);
     let (parent, child) = open.max_by_key(|(_, links)| links.volume)?.1.example;
-    let yaml = decision.reason(Obstacle::ForkUnknown, parent, child).remedy?;
-    Some(Advice { setting: "runtimes", yaml, effect: "would let forks fuse where that pays, and avoid sending up to", saves })
+    let yaml = decision
+        .reason(Obstacle::ForkUnknown, parent, child)
+        .remedy?;
+    Some(Advice {
+        setting: "runtimes",
+        yaml,
+        effect: "would let forks fuse where that pays, and avoid sending up to",
+        saves,
+    })
 }
 
 /// Trees of many files that jobs open, or fill, on a shared file system.
@@ -94,23 +178,48 @@ fn trees(decision: &Decision, disk: &dyn Disk) -> Vec<Advice> {
     let is_opened = |access: &&Access| {
         let is_named = access.kind.is_argument() || access.kind == Kind::Environment;
         let in_place = flow.traits(access.node).any(Traits::IN_PLACE);
-        is_named && (access.absolute || in_place) || access.kind == Kind::Executable && access.absolute && in_place
+        is_named && (access.absolute || in_place)
+            || access.kind == Kind::Executable && access.absolute && in_place
     };
-    let opens = |file| flow.of_file(file, Mode::Mention).chain(flow.readers(file)).filter(is_opened);
-    let is_made = |file: FileId| opens(file).any(|access| access.kind == Kind::OutputArgument) || facts.edges.of_file(file).len() > 0;
-    let named = flow.files().map(|file| (opens(file).count(), file)).filter(|&(count, _)| count > 0);
+    let opens = |file| {
+        flow.of_file(file, Mode::Mention)
+            .chain(flow.readers(file))
+            .filter(is_opened)
+    };
+    let is_made = |file: FileId| {
+        opens(file).any(|access| access.kind == Kind::OutputArgument)
+            || facts.edges.of_file(file).len() > 0
+    };
+    let named = flow
+        .files()
+        .map(|file| (opens(file).count(), file))
+        .filter(|&(count, _)| count > 0);
     let (mut stage, mut bundle) = (Vec::new(), Vec::new());
     let run_dir = facts.workflow.request.run_dir.to_string_lossy();
     for (count, file) in named.k_largest(MOST_TREES) {
         let path = flow.path(file);
-        let is_system = ["/usr", "/bin", "/lib", "/etc", "/dev", "/proc", "/sys", "/tmp", "/cvmfs"].iter().any(|tree| path::within(path, tree).is_some());
+        let is_system = [
+            "/usr", "/bin", "/lib", "/etc", "/dev", "/proc", "/sys", "/tmp", "/cvmfs",
+        ]
+        .iter()
+        .any(|tree| path::within(path, tree).is_some());
         if is_system || is_url(path) || path == "." {
             continue;
         }
-        let bin = [Some(path), path::parent(path)].into_iter().flatten().find(|dir| path::name(dir) == "bin");
-        let is_environment = |root: &&str| ["pyvenv.cfg", "conda-meta"].iter().any(|mark| disk.exists(&format!("{root}/{mark}")));
+        let bin = [Some(path), path::parent(path)]
+            .into_iter()
+            .flatten()
+            .find(|dir| path::name(dir) == "bin");
+        let is_environment = |root: &&str| {
+            ["pyvenv.cfg", "conda-meta"]
+                .iter()
+                .any(|mark| disk.exists(&format!("{root}/{mark}")))
+        };
         let environment = bin.and_then(path::parent).filter(is_environment);
-        let is_crowded = || flow.learned_size(file).and_then(|size| size.files) >= Some(CROWDED_FILES) || disk.holds_files(path, CROWDED_FILES);
+        let is_crowded = || {
+            flow.learned_size(file).and_then(|size| size.files) >= Some(CROWDED_FILES)
+                || disk.holds_files(path, CROWDED_FILES)
+        };
         if is_made(file) || count == 1 && environment.is_none() {
             bundle.extend((is_made(file) && is_crowded()).then(|| glob_for(path)));
         } else if opens(file).any(|access| access.absolute) {
@@ -118,15 +227,39 @@ fn trees(decision: &Decision, disk: &dyn Disk) -> Vec<Advice> {
             stage.extend(tree.map(|tree| path::resolve("", &run_dir, tree).to_string()));
         }
     }
-    stage.retain(|tree| !facts.settings.stage.iter().any(|staged| path::within(tree, staged).is_some()));
+    stage.retain(|tree| {
+        !facts
+            .settings
+            .stage
+            .iter()
+            .any(|staged| path::within(tree, staged).is_some())
+    });
     bundle.retain(|_| facts.settings.bundle.is_empty());
     let proposals = [
-        ("stage", stage, "would have jobs read that tree of small files from one tarball"),
-        ("bundle", bundle, "would have jobs write those small files locally and move them at the end"),
+        (
+            "stage",
+            stage,
+            "would have jobs read that tree of small files from one tarball",
+        ),
+        (
+            "bundle",
+            bundle,
+            "would have jobs write those small files locally and move them at the end",
+        ),
     ];
     let advise = |(setting, values, effect): (&'static str, Vec<String>, _)| {
-        let list = values.iter().unique().take(MOST_GLOBS).map(|value| quoted(value)).join(", ");
-        (!values.is_empty()).then(|| Advice { setting, yaml: format!("{setting}: [{list}]"), effect, saves: Volume::default() })
+        let list = values
+            .iter()
+            .unique()
+            .take(MOST_GLOBS)
+            .map(|value| quoted(value))
+            .join(", ");
+        (!values.is_empty()).then(|| Advice {
+            setting,
+            yaml: format!("{setting}: [{list}]"),
+            effect,
+            saves: Volume::default(),
+        })
     };
     proposals.into_iter().filter_map(advise).collect()
 }

@@ -34,12 +34,23 @@ enum Likeness {
 
 impl Families {
     pub fn new(facts: &Facts) -> Self {
-        let tried = [Likeness::Name, Likeness::Prefix, Likeness::SubmitFile, Likeness::Depth];
-        let mut found = tried.into_iter().filter_map(|likeness| Self::by(facts, likeness));
+        let tried = [
+            Likeness::Name,
+            Likeness::Prefix,
+            Likeness::SubmitFile,
+            Likeness::Depth,
+        ];
+        let mut found = tried
+            .into_iter()
+            .filter_map(|likeness| Self::by(facts, likeness));
         let finest = found.next().expect("there are few bands of depth");
         // Names such as align_liver and align_lung differ in more than numbers.
-        let coarser = (finest.all.len() > 12).then(|| Self::by(facts, Likeness::Prefix)).flatten();
-        coarser.filter(|coarser| coarser.all.len() < finest.all.len()).unwrap_or(finest)
+        let coarser = (finest.all.len() > 12)
+            .then(|| Self::by(facts, Likeness::Prefix))
+            .flatten();
+        coarser
+            .filter(|coarser| coarser.all.len() < finest.all.len())
+            .unwrap_or(finest)
     }
 
     pub fn of(&self, node: NodeId) -> u8 {
@@ -51,15 +62,28 @@ impl Families {
     }
 
     fn by(facts: &Facts, likeness: Likeness) -> Option<Self> {
-        let band = facts.nodes().map(|node| facts.depth(node)).max().unwrap_or(0) / 12 + 1;
+        let band = facts
+            .nodes()
+            .map(|node| facts.depth(node))
+            .max()
+            .unwrap_or(0)
+            / 12
+            + 1;
         let mut known = FxHashMap::<u64, u8>::default();
-        let mut families = Self { all: Vec::new(), of_nodes: Vec::new() };
+        let mut families = Self {
+            all: Vec::new(),
+            of_nodes: Vec::new(),
+        };
         // The first member of each, and how much of its name's start and end all the others share.
         let mut shared: Vec<(NodeId, usize, usize)> = Vec::new();
         for id in facts.nodes() {
             let node = facts.workflow.node(id);
             let mut hasher = FxBuildHasher.build_hasher();
-            let mut hash_words = |text: &str| text.bytes().filter(|byte| !byte.is_ascii_digit()).for_each(|byte| hasher.write_u8(byte));
+            let mut hash_words = |text: &str| {
+                text.bytes()
+                    .filter(|byte| !byte.is_ascii_digit())
+                    .for_each(|byte| hasher.write_u8(byte))
+            };
             match likeness {
                 Likeness::Name => hash_words(&node.name),
                 Likeness::Prefix => hash_words(first_word(&node.name)),
@@ -79,12 +103,25 @@ impl Families {
                     return None;
                 }
                 shared.push((id, node.name.len(), node.name.len()));
-                families.all.push(Family { label: String::new(), node_count: 0 });
+                families.all.push(Family {
+                    label: String::new(),
+                    node_count: 0,
+                });
             }
             let (first, start, end) = &mut shared[usize::from(family)];
             let (model, name) = (facts.workflow.node(*first).name.bytes(), node.name.bytes());
-            *start = model.clone().zip(name.clone()).take(*start).take_while(|(a, b)| a == b).count();
-            *end = model.rev().zip(name.rev()).take(*end).take_while(|(a, b)| a == b).count();
+            *start = model
+                .clone()
+                .zip(name.clone())
+                .take(*start)
+                .take_while(|(a, b)| a == b)
+                .count();
+            *end = model
+                .rev()
+                .zip(name.rev())
+                .take(*end)
+                .take_while(|(a, b)| a == b)
+                .count();
             families.all[usize::from(family)].node_count += 1;
             families.of_nodes.push(family);
         }
@@ -105,13 +142,18 @@ impl Families {
 
 fn first_word(name: &str) -> &str {
     let own = name.rsplit('+').next().unwrap_or(name);
-    own.split(|c: char| !c.is_alphabetic()).next().unwrap_or(own)
+    own.split(|c: char| !c.is_alphabetic())
+        .next()
+        .unwrap_or(own)
 }
 
 /// The shared start and end of some names, if they say anything.
 fn pattern(name: &str, start: usize, end: usize) -> Option<String> {
     let head = name.get(..start).unwrap_or_default();
     let tail = name.get(start.max(name.len() - end)..).unwrap_or_default();
-    let pattern = format!("{head}*{}", tail.trim_start_matches(|c: char| c.is_ascii_digit()));
+    let pattern = format!(
+        "{head}*{}",
+        tail.trim_start_matches(|c: char| c.is_ascii_digit())
+    );
     pattern.chars().any(char::is_alphabetic).then_some(pattern)
 }

@@ -143,10 +143,7 @@ impl Measures {
             ),
             (Measure::Portable, runs && profile.portable),
             (Measure::Affinity, placed && profile.names_dataset),
-            (
-                Measure::Pack,
-                placed && profile.packs,
-            ),
+            (Measure::Pack, placed && profile.packs),
             (Measure::Cvmfs, placed && profile.names_cvmfs),
         ];
         let mut measures = Self::default();

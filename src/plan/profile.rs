@@ -3,9 +3,7 @@
 use super::blocker::{self, Blocker, ClusterUse};
 use crate::flow::{Hints, Needs, path, transfers};
 use crate::settings::Settings;
-use crate::workflow::{
-    Amount, Job, NodeId, NodeKind, Transfer,  Unseen, Workflow, is_url,
-};
+use crate::workflow::{Amount, Job, NodeId, NodeKind, Transfer, Unseen, Workflow, is_url};
 
 /// What one job requests. An expression counts as the default, since all steps of a job share it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -103,12 +101,18 @@ impl Profile {
         jobs.iter()
             .for_each(|job| profile.add(job, settings, &stated.may_differ));
         if settings.pack || settings.require_cvmfs || !settings.datasets.is_empty() {
-            let needs = Needs::of(settings, &jobs.iter().map(|job| (job, &stated.reads[..])).collect::<Vec<_>>());
+            let needs = Needs::of(
+                settings,
+                &jobs
+                    .iter()
+                    .map(|job| (job, &stated.reads[..]))
+                    .collect::<Vec<_>>(),
+            );
             profile.names_dataset = !needs.datasets.is_empty();
             profile.names_cvmfs = !needs.cvmfs_repositories.is_empty();
             profile.packs = needs.packing;
         }
-let (graph, control) = (&workflow.graph, node.control());
+        let (graph, control) = (&workflow.graph, node.control());
         let bars = [
             (node.kind != NodeKind::Job, Bar::Kind),
             (node.noop, Bar::Noop),
@@ -174,7 +178,7 @@ let (graph, control) = (&workflow.graph, node.control());
         self.disk_kib = self.disk_kib.max(fixed(&job.disk_kib));
         self.transfers = transfers(job);
         self.always_transfers = self.transfers && job.transfer == Transfer::Yes;
-        
+
         self.url_input |= job.inputs.iter().any(|input| is_url(&input.text));
         self.url_output |= job.remaps.iter().any(|(_, target)| is_url(&target.text));
         self.returns_contents |= job
@@ -192,9 +196,9 @@ let (graph, control) = (&workflow.graph, node.control());
             .stage
             .iter()
             .any(|tree| told.clone().any(|value| names(&value.text, tree)));
-        }
+    }
 
-/// Whether hooks may bind it late, if only to place it.
+    /// Whether hooks may bind it late, if only to place it.
     pub fn can_be_placed(&self) -> bool {
         matches!(self.bar, None | Some(Bar::Runner(_) | Bar::MixedJobs))
     }

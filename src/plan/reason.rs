@@ -21,15 +21,26 @@ pub struct Reason {
 
 impl Reason {
     fn new(name: &'static str, text: impl Into<String>) -> Self {
-        Self { name, text: text.into(), span: None, remedy: None }
+        Self {
+            name,
+            text: text.into(),
+            span: None,
+            remedy: None,
+        }
     }
 
     fn at(self, span: impl Into<Option<Span>>) -> Self {
-        Self { span: span.into(), ..self }
+        Self {
+            span: span.into(),
+            ..self
+        }
     }
 
     fn lifted_by(self, remedy: String) -> Self {
-        Self { remedy: Some(remedy), ..self }
+        Self {
+            remedy: Some(remedy),
+            ..self
+        }
     }
 }
 
@@ -50,7 +61,9 @@ impl Decision<'_> {
         let node = workflow.node(id);
         let declared = |name, text: &str| Reason::new(name, text).at(node.span);
         Some(match self.facts.profile(id).bar.as_ref()? {
-            Bar::Kind if node.kind == NodeKind::Subdag => declared("subdag", "it is a sub-DAG, which is planned by itself"),
+            Bar::Kind if node.kind == NodeKind::Subdag => {
+                declared("subdag", "it is a sub-DAG, which is planned by itself")
+            }
             Bar::Kind => declared("special-node", "it is a FINAL, SERVICE or PROVISIONER node"),
             Bar::Noop => declared("no-job", "it is a NOOP node"),
             Bar::Done => declared("no-job", "it is marked DONE"),
@@ -58,7 +71,10 @@ impl Decision<'_> {
             Bar::WeakParent => declared("dag-command", "it has WEAK children"),
             Bar::AbortsOnSuccess => declared("dag-command", "its success aborts the DAG"),
             Bar::Alone => declared("alone", "the settings say `alone`"),
-            Bar::MixedJobs => declared("differs", "its jobs differ in image, requirements or attributes"),
+            Bar::MixedJobs => declared(
+                "differs",
+                "its jobs differ in image, requirements or attributes",
+            ),
             Bar::Runner(blocker) => {
                 let name = match blocker.reason {
                     Blocked::Universe => "universe",
@@ -68,11 +84,19 @@ impl Decision<'_> {
                 Reason::new(name, blocker.to_string()).at(blocker.span)
             }
             Bar::Unseen => match workflow.jobs(id) {
-                Err(Unseen::Missing { path, span }) => Reason::new("unseen", format!("it needs `{path}`, which is not there yet")).at(span),
-                Err(Unseen::RunsCommand(span)) => Reason::new("unseen", "its submit file runs a command").at(span),
-                Err(Unseen::Invalid(problems)) if !problems.is_empty() => {
-                    Reason::new("unseen", format!("its submit file is faulty: {}", problems[0])).at(problems[0].span)
+                Err(Unseen::Missing { path, span }) => Reason::new(
+                    "unseen",
+                    format!("it needs `{path}`, which is not there yet"),
+                )
+                .at(span),
+                Err(Unseen::RunsCommand(span)) => {
+                    Reason::new("unseen", "its submit file runs a command").at(span)
                 }
+                Err(Unseen::Invalid(problems)) if !problems.is_empty() => Reason::new(
+                    "unseen",
+                    format!("its submit file is faulty: {}", problems[0]),
+                )
+                .at(problems[0].span),
                 _ => declared("unseen", "it queues no job"),
             },
         })
@@ -85,56 +109,125 @@ impl Decision<'_> {
         let together = format!("together: [[{first}, {second}]]");
         let barred = |node, role: &str| {
             let reason = self.bar(node).expect("only a barred node is this obstacle");
-            Reason { text: with_subject(&reason.text, role), ..reason }
+            Reason {
+                text: with_subject(&reason.text, role),
+                ..reason
+            }
         };
-        let script = |script: &Option<crate::workflow::Script>| script.as_ref().map(|script| script.span);
+        let script =
+            |script: &Option<crate::workflow::Script>| script.as_ref().map(|script| script.span);
         match obstacle {
             Obstacle::ParentBarred if self.bar(parent).is_some() => barred(parent, "the parent"),
             Obstacle::ParentBarred | Obstacle::ChildBarred => barred(child, "the child"),
             Obstacle::PostScript => {
-                let reason = Reason::new("script", "the parent's POST script runs between them").at(script(&above.control().post));
+                let reason = Reason::new("script", "the parent's POST script runs between them")
+                    .at(script(&above.control().post));
                 match facts.profile(parent).job_count {
-                    1 => reason.lifted_by(format!("nodes:\n  {first}: {{safe_scripts: true}}  # if it only checks or reports")),
+                    1 => reason.lifted_by(format!(
+                        "nodes:\n  {first}: {{safe_scripts: true}}  # if it only checks or reports"
+                    )),
                     _ => reason,
                 }
             }
-            Obstacle::PreScript => Reason::new("script", "the child's PRE script runs between them").at(script(&below.control().pre)),
-            Obstacle::DebugScript => Reason::new("script", "the child has a script with DEBUG").at(script(&below.control().post)),
+            Obstacle::PreScript => {
+                Reason::new("script", "the child's PRE script runs between them")
+                    .at(script(&below.control().pre))
+            }
+            Obstacle::DebugScript => Reason::new("script", "the child has a script with DEBUG")
+                .at(script(&below.control().post)),
             Obstacle::UrlOutput => {
-                let remaps = self.first_job(parent).map(|job| job.remaps).unwrap_or_default();
-                Reason::new("url", "the parent sends an output to a URL").at(remaps.first().map(|(_, target)| target.span))
+                let remaps = self
+                    .first_job(parent)
+                    .map(|job| job.remaps)
+                    .unwrap_or_default();
+                Reason::new("url", "the parent sends an output to a URL")
+                    .at(remaps.first().map(|(_, target)| target.span))
             }
             Obstacle::UrlInput => {
-                let inputs = self.first_job(child).map(|job| job.inputs).unwrap_or_default();
-                Reason::new("url", "the child fetches a URL, which may not be ready when the job starts").at(inputs.first().map(|input| input.span))
+                let inputs = self
+                    .first_job(child)
+                    .map(|job| job.inputs)
+                    .unwrap_or_default();
+                Reason::new(
+                    "url",
+                    "the child fetches a URL, which may not be ready when the job starts",
+                )
+                .at(inputs.first().map(|input| input.span))
             }
             Obstacle::Differs => self.difference(parent, child),
-            Obstacle::Category => Reason::new("throttle", "one job would evade a category's MAXJOBS").at(self.throttle_span(parent).or(self.throttle_span(child))),
+            Obstacle::Category => {
+                Reason::new("throttle", "one job would evade a category's MAXJOBS")
+                    .at(self.throttle_span(parent).or(self.throttle_span(child)))
+            }
             Obstacle::Unpaired => {
                 let counts = [parent, child].map(|node| facts.profile(node).job_count as usize);
-                let unpaired = self.partition.unpaired.get(&child).filter(|_| counts[0] == counts[1]);
-                let text = unpaired.unwrap_or(&Unpaired::Counts(counts[0], counts[1])).to_string();
+                let unpaired = self
+                    .partition
+                    .unpaired
+                    .get(&child)
+                    .filter(|_| counts[0] == counts[1]);
+                let text = unpaired
+                    .unwrap_or(&Unpaired::Counts(counts[0], counts[1]))
+                    .to_string();
                 Reason::new("multi-job", text).at(self.first_job(child).map(|job| job.span))
             }
             Obstacle::Cluster => {
                 let members = self.partition.unit(parent).nodes.iter();
                 let mut uses = members.filter_map(|&node| facts.profile(node).cluster.as_deref());
-                let collision = uses.find_map(|used| used.collision(facts.profile(child).cluster.as_deref()?));
-                Reason::new("cluster", Blocked::Cluster.to_string()).at(collision.map(|blocker| blocker.span))
+                let collision =
+                    uses.find_map(|used| used.collision(facts.profile(child).cluster.as_deref()?));
+                Reason::new("cluster", Blocked::Cluster.to_string())
+                    .at(collision.map(|blocker| blocker.span))
             }
             Obstacle::Uncovered => {
-                let request = facts.profile(parent).resources.max(facts.profile(child).resources);
-                let limits = format!("limits: {{cpus: {}, memory: {}MB}}  # if machines have that", request.cpus, request.memory_mib);
-                Reason::new("resources", "neither's request covers the other's, so one job might match nowhere").lifted_by(limits)
+                let request = facts
+                    .profile(parent)
+                    .resources
+                    .max(facts.profile(child).resources);
+                let limits = format!(
+                    "limits: {{cpus: {}, memory: {}MB}}  # if machines have that",
+                    request.cpus, request.memory_mib
+                );
+                Reason::new(
+                    "resources",
+                    "neither's request covers the other's, so one job might match nowhere",
+                )
+                .lifted_by(limits)
             }
-            Obstacle::Idle => Reason::new("resources", "one job would hold a GPU, many CPUs or much memory idle").lifted_by(together),
-            Obstacle::Limit => Reason::new("limit", "one job would pass `limits` for run time, CPUs, memory or disk"),
-            Obstacle::Full => Reason::new("limit", format!("a job runs at most {MAX_GROUP_NODES} nodes")),
+            Obstacle::Idle => Reason::new(
+                "resources",
+                "one job would hold a GPU, many CPUs or much memory idle",
+            )
+            .lifted_by(together),
+            Obstacle::Limit => Reason::new(
+                "limit",
+                "one job would pass `limits` for run time, CPUs, memory or disk",
+            ),
+            Obstacle::Full => Reason::new(
+                "limit",
+                format!("a job runs at most {MAX_GROUP_NODES} nodes"),
+            ),
             Obstacle::Indirect => Reason::new("indirect", "other nodes stand between them"),
-            Obstacle::JoinUnknown => Reason::new("join", "the child has other parents; sizes or run times are unknown").lifted_by(self.hints(parent, child)),
-            Obstacle::ForkUnknown => Reason::new("fork", "the parent has other children; sizes or run times are unknown").lifted_by(self.hints(parent, child)),
-            Obstacle::JoinCostly => Reason::new("join", "the child has other parents, and one job would not be faster").lifted_by(together),
-            Obstacle::ForkCostly => Reason::new("fork", "the parent has other children, which would have to wait").lifted_by(together),
+            Obstacle::JoinUnknown => Reason::new(
+                "join",
+                "the child has other parents; sizes or run times are unknown",
+            )
+            .lifted_by(self.hints(parent, child)),
+            Obstacle::ForkUnknown => Reason::new(
+                "fork",
+                "the parent has other children; sizes or run times are unknown",
+            )
+            .lifted_by(self.hints(parent, child)),
+            Obstacle::JoinCostly => Reason::new(
+                "join",
+                "the child has other parents, and one job would not be faster",
+            )
+            .lifted_by(together),
+            Obstacle::ForkCostly => Reason::new(
+                "fork",
+                "the parent has other children, which would have to wait",
+            )
+            .lifted_by(together),
         }
     }
 
@@ -145,33 +238,61 @@ impl Decision<'_> {
     fn throttle_span(&self, node: NodeId) -> Option<Span> {
         let category = self.facts.throttle(node)?;
         let mut throttles = self.facts.workflow.throttles.iter();
-        throttles.find(|(name, ..)| name == category).map(|&(.., span)| span)
+        throttles
+            .find(|(name, ..)| name == category)
+            .map(|&(.., span)| span)
     }
 
     /// Names the first difference, and lifts them all.
     fn difference(&self, parent: NodeId, child: NodeId) -> Reason {
         let names = [parent, child].map(|node| &self.facts.workflow.node(node).name);
         let excused = names.map(|name| self.facts.settings.node(name).may_differ);
-        let mut excused: Vec<String> = excused[0].iter().filter(|name| excused[1].contains(name)).cloned().collect();
+        let mut excused: Vec<String> = excused[0]
+            .iter()
+            .filter(|name| excused[1].contains(name))
+            .cloned()
+            .collect();
         let jobs = self.first_job(parent).zip(self.first_job(child));
-        let next = |excused: &[String]| jobs.as_ref().and_then(|(first, second)| blocker::difference(first, second, excused));
+        let next = |excused: &[String]| {
+            jobs.as_ref()
+                .and_then(|(first, second)| blocker::difference(first, second, excused))
+        };
         let Some(first) = next(&excused) else {
             return Reason::new("differs", "the two differ in their submit commands");
         };
         while let Some(blocker) = next(&excused) {
             match &blocker.reason {
-                Blocked::Differs(name) if !excused.iter().any(|known| known == name) => excused.push(name.to_string()),
+                Blocked::Differs(name) if !excused.iter().any(|known| known == name) => {
+                    excused.push(name.to_string())
+                }
                 Blocked::Differs(name) => {
-                    let kind = if name == "the image" { "image" } else { "differs" };
-                    return Reason::new(kind, blocker.to_string().replace("`the image`", "their image")).at(blocker.span);
+                    let kind = if name == "the image" {
+                        "image"
+                    } else {
+                        "differs"
+                    };
+                    return Reason::new(
+                        kind,
+                        blocker.to_string().replace("`the image`", "their image"),
+                    )
+                    .at(blocker.span);
                 }
                 _ => break,
             }
         }
-        let list = excused.iter().map(|name| quoted(name)).collect::<Vec<_>>().join(", ");
+        let list = excused
+            .iter()
+            .map(|name| quoted(name))
+            .collect::<Vec<_>>()
+            .join(", ");
         let entries = names.map(|name| format!("\n  {}: {{may_differ: [{list}]}}", literal(name)));
-        let remedy = format!("nodes:  # if the parent's value serves both{}", entries.concat());
-        Reason::new("differs", first.to_string()).at(first.span).lifted_by(remedy)
+        let remedy = format!(
+            "nodes:  # if the parent's value serves both{}",
+            entries.concat()
+        );
+        Reason::new("differs", first.to_string())
+            .at(first.span)
+            .lifted_by(remedy)
     }
 
     /// The hints that are missing, with values to replace.
@@ -180,15 +301,28 @@ impl Decision<'_> {
         let mut lines = vec!["# with true values; or run once, and they are learned".to_owned()];
         let files = facts.edges.between(parent, child);
         if files.is_empty() {
-            let [first, second] = [parent, child].map(|node| literal(&facts.workflow.node(node).name));
+            let [first, second] =
+                [parent, child].map(|node| literal(&facts.workflow.node(node).name));
             lines.push(format!("nodes:\n  {first}: {{writes: [FILE]}}\n  {second}: {{reads: [FILE]}}\nsizes: {{FILE: 1GB}}"));
-        } else if let Some(edge) = files.iter().find(|edge| facts.sizes.bytes(edge.file).is_none()) {
-            lines.push(format!("sizes: {{{}: 1GB}}", quoted(&glob_for(facts.flow.path(edge.file)))));
+        } else if let Some(edge) = files
+            .iter()
+            .find(|edge| facts.sizes.bytes(edge.file).is_none())
+        {
+            lines.push(format!(
+                "sizes: {{{}: 1GB}}",
+                quoted(&glob_for(facts.flow.path(edge.file)))
+            ));
         }
-        let near = facts.parents(child).into_iter().chain(facts.children(parent)).flatten();
+        let near = facts
+            .parents(child)
+            .into_iter()
+            .chain(facts.children(parent))
+            .flatten();
         let members = near.flat_map(|node| &self.partition.unit(node).nodes);
         let untimed = members.filter(|&&node| facts.profile(node).seconds.is_none());
-        let mut patterns: Vec<String> = untimed.map(|&node| quoted(&unnumbered(&facts.workflow.node(node).name))).collect();
+        let mut patterns: Vec<String> = untimed
+            .map(|&node| quoted(&unnumbered(&facts.workflow.node(node).name)))
+            .collect();
         patterns.sort_unstable();
         patterns.dedup();
         if patterns.len() > 6 {
@@ -225,7 +359,9 @@ fn unnumbered(text: &str) -> String {
 /// A glob for files like this one: its type, else its name with any numbers.
 pub fn glob_for(file: &str) -> String {
     let name = path::name(file);
-    let Some(extension) = path::extension(name) else { return unnumbered(name) };
+    let Some(extension) = path::extension(name) else {
+        return unnumbered(name);
+    };
     let stem = &name[..name.len() - extension.len() - 1];
     match path::extension(stem).filter(|_| ["gz", "bz2", "xz", "zst"].contains(&extension)) {
         Some(inner) => format!("*.{inner}.{extension}"),

@@ -89,7 +89,11 @@ impl Summary {
                 summary.unseen.entry(child.family).or_insert((node, 0)).1 += 1;
             }
             for (parent, count) in decision.sources(node) {
-                let kind = LinkKind { parent: place(&summary.families, parent), child, verdict: decision.verdict(parent, node) };
+                let kind = LinkKind {
+                    parent: place(&summary.families, parent),
+                    child,
+                    verdict: decision.verdict(parent, node),
+                };
                 summary.add_link(decision, kind, (parent, node), count);
             }
         }
@@ -99,8 +103,16 @@ impl Summary {
     fn add_groups(&mut self, decision: &Decision) -> Vec<Option<u8>> {
         let mut known = Table::<(Basis, SmallVec<[u8; 16]>), ()>::default();
         let mut shape_of = vec![None; decision.measures.len()];
-        for unit in decision.partition.units().filter(|unit| unit.nodes.len() > 1) {
-            let mut families: SmallVec<_> = unit.nodes.iter().map(|&node| self.families.of(node)).collect();
+        for unit in decision
+            .partition
+            .units()
+            .filter(|unit| unit.nodes.len() > 1)
+        {
+            let mut families: SmallVec<_> = unit
+                .nodes
+                .iter()
+                .map(|&node| self.families.of(node))
+                .collect();
             families.sort_unstable();
             families.dedup();
             let key = (unit.basis, families);
@@ -109,7 +121,12 @@ impl Summary {
                 found => found.unwrap_or(MOST_SHAPES - 1),
             };
             if index == self.shapes.len() {
-                self.shapes.push(Shape { example: unit.nodes[0], group_count: 0, node_count: 0, kept: Volume::default() });
+                self.shapes.push(Shape {
+                    example: unit.nodes[0],
+                    group_count: 0,
+                    node_count: 0,
+                    kept: Volume::default(),
+                });
             }
             let shape = &mut self.shapes[index];
             shape.group_count += 1;
@@ -120,9 +137,21 @@ impl Summary {
         shape_of
     }
 
-    fn add_link(&mut self, decision: &Decision, kind: LinkKind, example: (NodeId, NodeId), count: u64) {
+    fn add_link(
+        &mut self,
+        decision: &Decision,
+        kind: LinkKind,
+        example: (NodeId, NodeId),
+        count: u64,
+    ) {
         let (volume, pinnable) = Default::default();
-        let links = self.links.entry(kind).or_insert(Links { example, count: 0, with_files: 0, volume, pinnable });
+        let links = self.links.entry(kind).or_insert(Links {
+            example,
+            count: 0,
+            with_files: 0,
+            volume,
+            pinnable,
+        });
         let files = decision.facts.edges.between(example.0, example.1);
         links.count += count;
         links.with_files += u64::from(!files.is_empty());
@@ -136,14 +165,30 @@ impl Summary {
 
     /// The families of a group by depth, such as `prepare → left + right → join`.
     pub fn outline(&self, decision: &Decision, unit: &Unit) -> String {
-        let members = unit.nodes.iter().map(|&node| (decision.facts.depth(node), self.families.of(node))).sorted();
+        let members = unit
+            .nodes
+            .iter()
+            .map(|&node| (decision.facts.depth(node), self.families.of(node)))
+            .sorted();
         let counted = |(count, family): (usize, u8)| match count {
             1 => self.families.label(family).to_owned(),
             _ => format!("{count} {}", self.families.label(family)),
         };
         let levels = members.chunk_by(|&(depth, _)| depth);
-        let levels = levels.into_iter().map(|(_, level)| level.map(|(_, family)| family).dedup_with_count().map(counted).join(" + "));
-        let runs = levels.dedup_with_count().map(|(count, level)| if count == 1 { level } else { format!("{count} {level} in a row") });
+        let levels = levels.into_iter().map(|(_, level)| {
+            level
+                .map(|(_, family)| family)
+                .dedup_with_count()
+                .map(counted)
+                .join(" + ")
+        });
+        let runs = levels.dedup_with_count().map(|(count, level)| {
+            if count == 1 {
+                level
+            } else {
+                format!("{count} {level} in a row")
+            }
+        });
         runs.format(" → ").to_string()
     }
 }
@@ -152,14 +197,31 @@ impl Decision<'_> {
     /// The node's parents and producers, each with the number of links that it stands for.
     pub fn sources(&self, node: NodeId) -> SmallVec<[(NodeId, u64); 4]> {
         let (facts, graph) = (&self.facts, &self.facts.workflow.graph);
-        let mut sources: SmallVec<[_; 4]> = facts.edges.to(node).iter().map(|edge| (edge.producer, 1)).dedup().collect();
+        let mut sources: SmallVec<[_; 4]> = facts
+            .edges
+            .to(node)
+            .iter()
+            .map(|edge| (edge.producer, 1))
+            .dedup()
+            .collect();
         let carries = |parent| !facts.edges.between(parent, node).is_empty();
         match facts.parents(node) {
-            Some(parents) => sources.extend(parents.into_iter().filter(|&parent| !carries(parent)).map(|parent| (parent, 1))),
+            Some(parents) => sources.extend(
+                parents
+                    .into_iter()
+                    .filter(|&parent| !carries(parent))
+                    .map(|parent| (parent, 1)),
+            ),
             None => {
-                let all: usize = graph.links_into(node).iter().map(|&link| graph.link(link).parents.len()).sum();
+                let all: usize = graph
+                    .links_into(node)
+                    .iter()
+                    .map(|&link| graph.link(link).parents.len())
+                    .sum();
                 let silent = graph.parents(node).find(|&parent| !carries(parent));
-                sources.extend(silent.map(|parent| (parent, all.saturating_sub(sources.len()).max(1) as u64)));
+                sources.extend(
+                    silent.map(|parent| (parent, all.saturating_sub(sources.len()).max(1) as u64)),
+                );
             }
         }
         sources
@@ -171,10 +233,17 @@ impl Decision<'_> {
 
     /// The files that pass from one member to another.
     pub fn kept_inside(&self, unit: &Unit) -> Volume {
-        let edges = unit.nodes.iter().flat_map(|&node| self.facts.edges.to(node));
+        let edges = unit
+            .nodes
+            .iter()
+            .flat_map(|&node| self.facts.edges.to(node));
         let inner = edges.filter(|edge| self.partition.leader(edge.producer) == unit.nodes[0]);
         let mut kept = Volume::default();
-        inner.map(|edge| edge.file).sorted_unstable().dedup().for_each(|file| kept += Volume::of(&self.facts, file));
+        inner
+            .map(|edge| edge.file)
+            .sorted_unstable()
+            .dedup()
+            .for_each(|file| kept += Volume::of(&self.facts, file));
         kept
     }
 }

@@ -57,7 +57,11 @@ impl Decision<'_> {
 
     /// Whether `scratch` keeps, or would keep, some file between the two on one machine.
     pub fn could_pin(&self, parent: NodeId, child: NodeId) -> bool {
-        self.facts.edges.between(parent, child).iter().any(|edge| can_pin(&self.facts, edge))
+        self.facts
+            .edges
+            .between(parent, child)
+            .iter()
+            .any(|edge| can_pin(&self.facts, edge))
     }
 
     fn obstacle(&self, parent: NodeId, child: NodeId) -> Obstacle {
@@ -65,7 +69,9 @@ impl Decision<'_> {
         if !facts.flow.ancestry.is_parent(parent, child) {
             return Obstacle::Indirect;
         }
-        if let Err(obstacle) = fit::link(facts, parent, child).and_then(|()| fit::load(facts, &[parent, child], 1, 1)) {
+        if let Err(obstacle) =
+            fit::link(facts, parent, child).and_then(|()| fit::load(facts, &[parent, child], 1, 1))
+        {
             return obstacle;
         }
         if self.partition.unpaired.contains_key(&child) {
@@ -73,21 +79,44 @@ impl Decision<'_> {
         }
         let (above, below) = (self.partition.unit(parent), self.partition.unit(child));
         let (parents, children) = (facts.parents(child), facts.children(parent));
-        let is_outside = |&other: &NodeId| !above.nodes.contains(&other) && facts.depth(other) >= facts.depth(above.nodes[0]);
-        let is_join = parents.as_ref().is_none_or(|parents| parents.iter().any(is_outside));
-        if !is_join && children.as_ref().is_some_and(|children| children.len() == 1) {
+        let is_outside = |&other: &NodeId| {
+            !above.nodes.contains(&other) && facts.depth(other) >= facts.depth(above.nodes[0])
+        };
+        let is_join = parents
+            .as_ref()
+            .is_none_or(|parents| parents.iter().any(is_outside));
+        if !is_join
+            && children
+                .as_ref()
+                .is_some_and(|children| children.len() == 1)
+        {
             let both = [&above.nodes[..], &below.nodes[..]].concat();
-            if let Err(obstacle) = fit::group(facts, &both, above.root_count.into(), above.nodes.len()) {
+            if let Err(obstacle) =
+                fit::group(facts, &both, above.root_count.into(), above.nodes.len())
+            {
                 return obstacle;
             }
         }
         let files = facts.edges.between(parent, child);
-        let is_sized = !files.is_empty() && files.iter().all(|edge| facts.sizes.bytes(edge.file).is_some());
-        let is_light = is_sized && facts.bytes_from(child, |producer| producer == parent) < estimate::HEAVY_BYTES;
-        let is_hub = parents.as_ref().is_none_or(|parents| parents.len() >= MAX_GROUP_NODES) || children.is_none();
-        let is_known = is_sized && estimate::is_timed(facts, above) && estimate::is_timed(facts, below);
+        let is_sized = !files.is_empty()
+            && files
+                .iter()
+                .all(|edge| facts.sizes.bytes(edge.file).is_some());
+        let is_light = is_sized
+            && facts.bytes_from(child, |producer| producer == parent) < estimate::HEAVY_BYTES;
+        let is_hub = parents
+            .as_ref()
+            .is_none_or(|parents| parents.len() >= MAX_GROUP_NODES)
+            || children.is_none();
+        let is_known =
+            is_sized && estimate::is_timed(facts, above) && estimate::is_timed(facts, below);
         let is_settled = is_known || is_light || is_hub || facts.profile(child).job_count > 1;
-        match (is_join || parents.is_some_and(|parents| parents.len() > 1) && children.is_some_and(|children| children.len() == 1), is_settled) {
+        match (
+            is_join
+                || parents.is_some_and(|parents| parents.len() > 1)
+                    && children.is_some_and(|children| children.len() == 1),
+            is_settled,
+        ) {
             (true, true) => Obstacle::JoinCostly,
             (true, false) => Obstacle::JoinUnknown,
             (false, true) => Obstacle::ForkCostly,

@@ -43,10 +43,19 @@ fn submit_file(spec: &str) -> String {
 impl Case {
     pub fn new(text: &str) -> Self {
         let (settings, learned, pool) = Default::default();
-        let case = Self { dir: TempDir::new().unwrap(), settings, learned, pool, on_disk: Vec::new() };
+        let case = Self {
+            dir: TempDir::new().unwrap(),
+            settings,
+            learned,
+            pool,
+            on_disk: Vec::new(),
+        };
         let mut dag = String::new();
         for line in text.lines().map(str::trim) {
-            if let Some((name, spec)) = line.split_once(": ").filter(|(name, _)| !name.contains(' ')) {
+            if let Some((name, spec)) = line
+                .split_once(": ")
+                .filter(|(name, _)| !name.contains(' '))
+            {
                 case.write(&format!("{name}.sub"), &submit_file(spec));
                 dag += &format!("JOB {name} {name}.sub\n");
             } else if line.contains(" -> ") {
@@ -63,7 +72,13 @@ impl Case {
 
     /// `text` once for each number, which stands for `#`; then `shared`.
     pub fn repeated(count: usize, text: &str, shared: &str) -> Self {
-        Self::new(&((0..count).map(|number| text.replace('#', &number.to_string())).join("\n") + "\n" + shared))
+        Self::new(
+            &((0..count)
+                .map(|number| text.replace('#', &number.to_string()))
+                .join("\n")
+                + "\n"
+                + shared),
+        )
     }
 
     pub fn path(&self) -> &Path {
@@ -83,38 +98,79 @@ impl Case {
     }
 
     pub fn learned(self, yaml: &str) -> Self {
-        Self { learned: serde_yaml::from_str(yaml).unwrap(), ..self }
+        Self {
+            learned: serde_yaml::from_str(yaml).unwrap(),
+            ..self
+        }
     }
 
     pub fn machines(self, count: u32, cpus: u32) -> Self {
-        let machine = Machine { cpus, memory_mib: 8192, gpus: 0, partitionable: true, count };
-        Self { pool: PoolShape { machines: vec![machine] }, ..self }
+        let machine = Machine {
+            cpus,
+            memory_mib: 8192,
+            gpus: 0,
+            partitionable: true,
+            count,
+        };
+        Self {
+            pool: PoolShape {
+                machines: vec![machine],
+            },
+            ..self
+        }
     }
 
     pub fn file(mut self, path: &str, bytes: u64) -> Self {
-        self.on_disk.push((path.into(), Size { bytes, files: None }));
+        self.on_disk
+            .push((path.into(), Size { bytes, files: None }));
         self
     }
 
     pub fn tree(mut self, path: &str, files: u32, bytes: u64) -> Self {
-        self.on_disk.push((path.into(), Size { bytes, files: Some(files) }));
+        self.on_disk.push((
+            path.into(),
+            Size {
+                bytes,
+                files: Some(files),
+            },
+        ));
         self
     }
 
     pub fn decide<T>(&self, look: impl FnOnce(&Decision) -> T) -> T {
         let workflow = Workflow::load(request(self.path())).unwrap();
         assert_eq!(workflow.problems, []);
-        let disk = |path: &str| self.on_disk.iter().find(|file| file.0 == path).map(|file| file.1);
-        let hints = Hints { settings: &self.settings, learned: &self.learned };
+        let disk = |path: &str| {
+            self.on_disk
+                .iter()
+                .find(|file| file.0 == path)
+                .map(|file| file.1)
+        };
+        let hints = Hints {
+            settings: &self.settings,
+            learned: &self.learned,
+        };
         look(&decide(&workflow, hints, &self.pool, &disk))
     }
 
     /// Those of several nodes, such as `a b; c d x2`, where `x2` is the number of lanes.
     pub fn groups(&self) -> String {
         self.decide(|decision| {
-            let groups = decision.plan.groups.iter().filter(|group| group.nodes.len() > 1);
-            let lanes = |lanes| if lanes > 1 { format!(" x{lanes}") } else { String::new() };
-            groups.map(|group| names(decision, &group.nodes) + &lanes(group.lanes)).join("; ")
+            let groups = decision
+                .plan
+                .groups
+                .iter()
+                .filter(|group| group.nodes.len() > 1);
+            let lanes = |lanes| {
+                if lanes > 1 {
+                    format!(" x{lanes}")
+                } else {
+                    String::new()
+                }
+            };
+            groups
+                .map(|group| names(decision, &group.nodes) + &lanes(group.lanes))
+                .join("; ")
         })
     }
 
@@ -123,8 +179,13 @@ impl Case {
         self.decide(|decision| {
             let edges = decision.facts.edges.all().iter();
             let described = edges.map(|edge| {
-                let [producer, consumer] = [edge.producer, edge.consumer].map(|node| names(decision, &[node]));
-                format!("{producer} {} {consumer} {}", decision.facts.flow.path(edge.file), edge.evidence.name())
+                let [producer, consumer] =
+                    [edge.producer, edge.consumer].map(|node| names(decision, &[node]));
+                format!(
+                    "{producer} {} {consumer} {}",
+                    decision.facts.flow.path(edge.file),
+                    edge.evidence.name()
+                )
             });
             described.collect()
         })
@@ -132,9 +193,17 @@ impl Case {
 }
 
 pub fn names(decision: &Decision, nodes: &[NodeId]) -> String {
-    nodes.iter().map(|&node| &decision.facts.workflow.node(node).name).join(" ")
+    nodes
+        .iter()
+        .map(|&node| &decision.facts.workflow.node(node).name)
+        .join(" ")
 }
 
 fn request(dir: &Path) -> Request {
-    Request { files: vec!["main.dag".into()], run_dir: dir.into(), use_dag_dir: false, version: Version::NEWEST }
+    Request {
+        files: vec!["main.dag".into()],
+        run_dir: dir.into(),
+        use_dag_dir: false,
+        version: Version::NEWEST,
+    }
 }

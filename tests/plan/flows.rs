@@ -29,7 +29,10 @@ fn a_writer_that_is_no_ancestor_is_no_producer() {
 
 #[test]
 fn stdout_can_be_stdin() {
-    check("a: > | output = a.txt\n b: > | input = a.txt\n a -> b", &["a a.txt b declared"]);
+    check(
+        "a: > | output = a.txt\n b: > | input = a.txt\n a -> b",
+        &["a a.txt b declared"],
+    );
 }
 
 #[test]
@@ -62,7 +65,10 @@ fn an_automatic_output_comes_from_the_ancestor_that_names_it() {
 #[test]
 fn an_unnamed_automatic_output_comes_from_the_parent_whose_files_are_named_alike() {
     let case = Case::repeated(5, "p#: s#.in > ?\n p# -> all", "all: s3.sum s1.sum >");
-    assert_eq!(case.flows(), ["p1 s1.sum all automatic", "p3 s3.sum all automatic"]);
+    assert_eq!(
+        case.flows(),
+        ["p1 s1.sum all automatic", "p3 s3.sum all automatic"]
+    );
 }
 
 #[test]
@@ -82,7 +88,10 @@ fn a_link_that_carries_nothing_else_carries_a_file_edited_in_place() {
 #[test]
 fn arguments_show_flows_on_a_shared_file_system_but_not_in_sandboxes() {
     let text = "a: > | arguments = run.py -o d/x.h5 | MODE\n b: > | arguments = run.py d/x.h5 | MODE\n a -> b";
-    check(&text.replace("MODE", "should_transfer_files = NO"), &["a d/x.h5 b argument"]);
+    check(
+        &text.replace("MODE", "should_transfer_files = NO"),
+        &["a d/x.h5 b argument"],
+    );
     check(&text.replace("MODE", ""), &[]);
 }
 
@@ -98,5 +107,8 @@ fn an_earlier_run_of_other_samples_names_automatic_outputs_and_their_sizes() {
     let case = Case::new("a: > ?\n b: 9.bam >\n VARS a s=\"9\"\n a -> b")
         .learned("steps: {a.sub: {outputs: {$(s).bam: {bytes: 500}}}}");
     assert_eq!(case.flows(), ["a 9.bam b observed"]);
-    assert_eq!(case.decide(|decision| decision.traffic.before.sent.bytes), 500);
+    assert_eq!(
+        case.decide(|decision| decision.traffic.before.sent.bytes),
+        500
+    );
 }

@@ -19,11 +19,21 @@ const SETTINGS: [&str; 4] = [
 fn workflow(nodes: &[(Vec<usize>, u8)]) -> (String, Vec<Vec<usize>>) {
     let (mut text, mut all_parents) = (String::new(), Vec::new());
     for (node, (distances, quirk)) in nodes.iter().enumerate() {
-        let parents = distances.iter().filter_map(|&distance| node.checked_sub(distance)).unique().collect_vec();
-        let inputs = parents.iter().map(|parent| format!("{parent}.dat")).join(" ");
+        let parents = distances
+            .iter()
+            .filter_map(|&distance| node.checked_sub(distance))
+            .unique()
+            .collect_vec();
+        let inputs = parents
+            .iter()
+            .map(|parent| format!("{parent}.dat"))
+            .join(" ");
         let differs = if *quirk == 0 { "+Other = 1" } else { "" };
         text += &format!("n{node}: ref.db {inputs} > {node}.dat | {differs}\n");
-        text += &parents.iter().map(|parent| format!("n{parent} -> n{node}\n")).join("");
+        text += &parents
+            .iter()
+            .map(|parent| format!("n{parent} -> n{node}\n"))
+            .join("");
         match quirk {
             1 => text += &format!("SCRIPT PRE n{node} s\n"),
             2 => text += &format!("SCRIPT POST n{node} s\n"),
@@ -37,7 +47,10 @@ fn workflow(nodes: &[(Vec<usize>, u8)]) -> (String, Vec<Vec<usize>>) {
 fn ancestors(parents: &[Vec<usize>]) -> Vec<u64> {
     let mut table: Vec<u64> = Vec::new();
     for own in parents {
-        table.push(own.iter().fold(0, |all, &parent| all | table[parent] | 1 << parent));
+        table.push(
+            own.iter()
+                .fold(0, |all, &parent| all | table[parent] | 1 << parent),
+        );
     }
     table
 }
@@ -45,20 +58,40 @@ fn ancestors(parents: &[Vec<usize>]) -> Vec<u64> {
 fn check_group(group: &Group, parents: &[Vec<usize>], quirks: &[u8]) {
     let ancestors = ancestors(parents);
     let members = group.nodes.iter().map(|node| node.index()).collect_vec();
-    let is_root = |node: &&usize| !parents[**node].iter().any(|parent| members.contains(parent));
+    let is_root = |node: &&usize| {
+        !parents[**node]
+            .iter()
+            .any(|parent| members.contains(parent))
+    };
     let roots = members.iter().filter(is_root).copied().collect_vec();
     assert_eq!(group.several_roots, roots.len() > 1);
-    assert!(roots.iter().map(|&root| parents[root].iter().sorted().collect_vec()).all_equal());
+    assert!(
+        roots
+            .iter()
+            .map(|&root| parents[root].iter().sorted().collect_vec())
+            .all_equal()
+    );
     assert!(members.iter().map(|&node| quirks[node] == 0).all_equal());
     for (place, &node) in members.iter().enumerate() {
-        assert!(quirks[node] != 1 || roots == [node], "a PRE script is passed over");
+        assert!(
+            quirks[node] != 1 || roots == [node],
+            "a PRE script is passed over"
+        );
         for &parent in &parents[node] {
             if members.contains(&parent) {
-                assert!(members[..place].contains(&parent), "a child stands before its parent");
+                assert!(
+                    members[..place].contains(&parent),
+                    "a child stands before its parent"
+                );
                 assert_ne!(quirks[parent], 2, "a POST script is passed over");
             } else {
-                let is_awaited = group.awaited.contains(&(NodeId(node as u32), NodeId(parent as u32)));
-                assert!(is_awaited || ancestors[roots[0]] & 1 << parent != 0, "n{node} may start before n{parent}");
+                let is_awaited = group
+                    .awaited
+                    .contains(&(NodeId(node as u32), NodeId(parent as u32)));
+                assert!(
+                    is_awaited || ancestors[roots[0]] & 1 << parent != 0,
+                    "n{node} may start before n{parent}"
+                );
             }
         }
     }
@@ -66,7 +99,10 @@ fn check_group(group: &Group, parents: &[Vec<usize>], quirks: &[u8]) {
 
 fn check_acyclic(decision: &Decision, parents: &[Vec<usize>]) {
     let job = |node: usize| decision.partition.leader(NodeId(node as u32)).0;
-    let edges = parents.iter().enumerate().flat_map(|(node, own)| own.iter().map(move |&parent| (job(parent), job(node))));
+    let edges = parents
+        .iter()
+        .enumerate()
+        .flat_map(|(node, own)| own.iter().map(move |&parent| (job(parent), job(node))));
     let jobs = petgraph::Graph::<(), ()>::from_edges(edges.filter(|(from, to)| from != to));
     assert!(!petgraph::algo::is_cyclic_directed(&jobs));
 }
@@ -103,6 +139,12 @@ fn a_very_long_chain_needs_no_recursion() {
     case.write("main.dag", &nodes.chain(links).collect::<String>());
     case.decide(|decision| {
         assert_eq!(decision.plan.groups.len(), 100_000usize.div_ceil(64));
-        assert!(decision.facts.flow.ancestry.is_ancestor(NodeId(0), NodeId(99_999)));
+        assert!(
+            decision
+                .facts
+                .flow
+                .ancestry
+                .is_ancestor(NodeId(0), NodeId(99_999))
+        );
     });
 }

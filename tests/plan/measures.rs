@@ -8,10 +8,19 @@ use crate::case::{Case, names};
 fn wrapped(case: &Case) -> Vec<String> {
     case.decide(|decision| {
         let groups = decision.plan.groups.iter().map(|group| {
-            let measures = group.nodes.iter().flat_map(|node| decision.measures[node.index()].iter());
-            let cached = group.cached.iter().map(|file| format!("[{} for {}]", file.path, file.reader_count));
+            let measures = group
+                .nodes
+                .iter()
+                .flat_map(|node| decision.measures[node.index()].iter());
+            let cached = group
+                .cached
+                .iter()
+                .map(|file| format!("[{} for {}]", file.path, file.reader_count));
             let placed = group.placed_only.then(|| "(placed)".to_owned());
-            let mut words = measures.map(|measure| measure.describe().0.to_owned()).chain(cached).chain(placed);
+            let mut words = measures
+                .map(|measure| measure.describe().0.to_owned())
+                .chain(cached)
+                .chain(placed);
             format!("{}: {}", names(decision, &group.nodes), words.join(" "))
         });
         groups.collect()
@@ -24,20 +33,35 @@ const NONE: [&str; 0] = [];
 #[test]
 fn scratch_pins_across_a_blocker_unless_the_file_is_known_to_be_small() {
     assert_eq!(wrapped(&Case::new(CHECKED)), NONE);
-    assert_eq!(wrapped(&Case::new(CHECKED).settings("scratch: /s")), ["a: pin-output [x.dat for 1]", "b: pin-input"]);
-    assert_eq!(wrapped(&Case::new(CHECKED).settings("scratch: /s\nsizes: {x.dat: 1KB}")), NONE);
+    assert_eq!(
+        wrapped(&Case::new(CHECKED).settings("scratch: /s")),
+        ["a: pin-output [x.dat for 1]", "b: pin-input"]
+    );
+    assert_eq!(
+        wrapped(&Case::new(CHECKED).settings("scratch: /s\nsizes: {x.dat: 1KB}")),
+        NONE
+    );
 }
 
 #[test]
 fn a_join_is_predicted_to_follow_most_of_its_bytes() {
-    let case = Case::new("a: > a.dat\n b: > b.dat\n c: a.dat b.dat >\n a b -> c").settings("scratch: /s\nsizes: {a.dat: 2MB, b.dat: 9MB}");
-    assert_eq!(case.decide(|decision| decision.traffic.after.sent.bytes), 2 << 20);
+    let case = Case::new("a: > a.dat\n b: > b.dat\n c: a.dat b.dat >\n a b -> c")
+        .settings("scratch: /s\nsizes: {a.dat: 2MB, b.dat: 9MB}");
+    assert_eq!(
+        case.decide(|decision| decision.traffic.after.sent.bytes),
+        2 << 20
+    );
 }
 
 #[test]
 fn scratch_caches_a_large_input_of_several_jobs() {
-    let case = Case::repeated(2, "s#: ref.dat s#.dat >", "").file("ref.dat", 1 << 30).file("s0.dat", 1 << 30);
-    assert_eq!(wrapped(&case.settings("scratch: /s")), ["s0: share [ref.dat for 1]", "s1: share [ref.dat for 1]"]);
+    let case = Case::repeated(2, "s#: ref.dat s#.dat >", "")
+        .file("ref.dat", 1 << 30)
+        .file("s0.dat", 1 << 30);
+    assert_eq!(
+        wrapped(&case.settings("scratch: /s")),
+        ["s0: share [ref.dat for 1]", "s1: share [ref.dat for 1]"]
+    );
 }
 
 #[test]
@@ -49,7 +73,10 @@ fn only_what_is_or_may_be_many_small_files_is_packed() {
         .file("result", 10);
     assert_eq!(wrapped(&case), ["many: pack-inputs", "dir: bundle-outputs"]);
     let list = (0..100).map(|number| format!("{number}.txt")).join(" ");
-    assert_eq!(wrapped(&Case::new(&format!("a: {list} >"))), ["a: pack-inputs"]);
+    assert_eq!(
+        wrapped(&Case::new(&format!("a: {list} >"))),
+        ["a: pack-inputs"]
+    );
 }
 
 #[test]
@@ -68,6 +95,13 @@ fn settings_for_a_shared_file_system_wrap_just_the_nodes_that_they_concern() {
         "{stage: [/shared/env], bundle: ['*.events'], datasets: {genome: /nfs/hg38}, pack: true,
           require_cvmfs: true, nodes: {free: {portable: true}}}",
     );
-    let expected = ["staged: stage", "bundled: bundle", "reader: affinity (placed)", "mpi: pack (placed)", "lhc: cvmfs (placed)", "free: portable"];
+    let expected = [
+        "staged: stage",
+        "bundled: bundle",
+        "reader: affinity (placed)",
+        "mpi: pack (placed)",
+        "lhc: cvmfs (placed)",
+        "free: portable",
+    ];
     assert_eq!(wrapped(&case), expected);
 }

@@ -6,10 +6,13 @@ use condor_locality::workflow::NodeId;
 use crate::case::Case;
 
 fn check(first: &str, second: &str, expected: Result<&[u32], Unpaired>) {
-    let case = Case::new(&format!("a: {first} | queue s in (x y z)\n b: {second} | queue s in (z x y)\n a -> b"));
+    let case = Case::new(&format!(
+        "a: {first} | queue s in (x y z)\n b: {second} | queue s in (z x y)\n a -> b"
+    ));
     assert_eq!(case.groups(), if expected.is_ok() { "a b" } else { "" });
     let paired = case.decide(|decision| {
-        let [first, second] = [0, 1].map(|node| decision.facts.workflow.jobs(NodeId(node)).unwrap());
+        let [first, second] =
+            [0, 1].map(|node| decision.facts.workflow.jobs(NodeId(node)).unwrap());
         pair(&first, "", &second, "")
     });
     assert_eq!(paired, expected.map(<[u32]>::to_vec));
@@ -23,18 +26,38 @@ fn jobs_pair_by_their_files_in_any_order() {
 
 #[test]
 fn a_job_that_needs_a_strangers_file_spoils_it() {
-    check("> $(s).dat", "$(s).dat x.dat >", Err(Unpaired::Tangled("x.dat".into())));
-    check("> $(s).dat all.log", "$(s).dat all.log >", Err(Unpaired::Tangled("all.log".into())));
-    check("> | output = d/$(s)", "d >", Err(Unpaired::Tangled("d".into())));
+    check(
+        "> $(s).dat",
+        "$(s).dat x.dat >",
+        Err(Unpaired::Tangled("x.dat".into())),
+    );
+    check(
+        "> $(s).dat all.log",
+        "$(s).dat all.log >",
+        Err(Unpaired::Tangled("all.log".into())),
+    );
+    check(
+        "> | output = d/$(s)",
+        "d >",
+        Err(Unpaired::Tangled("d".into())),
+    );
     check("> $(s).dat", "ref.fa >", Err(Unpaired::Unrelated(0)));
 }
 
 #[test]
 fn any_way_around_file_transfer_spoils_it() {
     check("> ?", "$(s).dat >", Err(Unpaired::Unlisted));
-    check("> $(s).dat", "$(s).dat > | arguments = /nfs/all", Err(Unpaired::Shared("/nfs/all".into())));
+    check(
+        "> $(s).dat",
+        "$(s).dat > | arguments = /nfs/all",
+        Err(Unpaired::Shared("/nfs/all".into())),
+    );
     let unsure = "should_transfer_files = IF_NEEDED";
-    check(&format!("> $(s).dat | {unsure}"), &format!("$(s).dat > | {unsure}"), Err(Unpaired::Transfer));
+    check(
+        &format!("> $(s).dat | {unsure}"),
+        &format!("$(s).dat > | {unsure}"),
+        Err(Unpaired::Transfer),
+    );
 }
 
 #[test]

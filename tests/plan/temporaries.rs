@@ -9,11 +9,17 @@ const SETTINGS: &str = "temporary: ['*.tmp']\nsizes: {'*.tmp': 100}";
 /// Such as `x.tmp stays`, or `x.tmp after c d` with its guards.
 fn temporaries(case: Case) -> String {
     case.settings(SETTINGS).decide(|decision| {
-        let mut fates = decision.plan.temporaries.iter().map(|temporary| match &temporary.guards {
-            _ if temporary.stays_on_machine => format!("{} stays", temporary.path),
-            Some(guards) => format!("{} after {}", temporary.path, names(decision, guards)).trim().into(),
-            None => format!("{} at the end", temporary.path),
-        });
+        let mut fates = decision
+            .plan
+            .temporaries
+            .iter()
+            .map(|temporary| match &temporary.guards {
+                _ if temporary.stays_on_machine => format!("{} stays", temporary.path),
+                Some(guards) => format!("{} after {}", temporary.path, names(decision, guards))
+                    .trim()
+                    .into(),
+                None => format!("{} at the end", temporary.path),
+            });
         fates.join("; ")
     })
 }
@@ -24,7 +30,10 @@ fn check(text: &str, expected: &str) {
 
 #[test]
 fn an_input_and_a_final_output_are_kept_though_they_match() {
-    check("a: in.tmp > x.tmp\n b: x.tmp > out.tmp\n a -> b", "x.tmp stays");
+    check(
+        "a: in.tmp > x.tmp\n b: x.tmp > out.tmp\n a -> b",
+        "x.tmp stays",
+    );
 }
 
 #[test]
@@ -42,7 +51,10 @@ fn a_file_that_is_there_already_is_an_input_unless_declared() {
     let automatic = || Case::new("a: > ? | arguments = x.tmp\n b: x.tmp >\n a -> b");
     assert_eq!(temporaries(automatic()), "x.tmp stays");
     assert_eq!(temporaries(automatic().file("x.tmp", 1)), "");
-    assert_eq!(temporaries(Case::new("a: > x.tmp\n b: x.tmp >\n a -> b").file("x.tmp", 1)), "x.tmp stays");
+    assert_eq!(
+        temporaries(Case::new("a: > x.tmp\n b: x.tmp >\n a -> b").file("x.tmp", 1)),
+        "x.tmp stays"
+    );
 }
 
 #[test]
@@ -54,32 +66,56 @@ fn a_directory_that_may_hold_other_files_is_kept() {
 
 #[test]
 fn a_file_returns_for_a_reader_in_another_job() {
-    check("a: > x.tmp\n b: x.tmp >\n c: x.tmp >\n a -> b c", "x.tmp after");
+    check(
+        "a: > x.tmp\n b: x.tmp >\n c: x.tmp >\n a -> b c",
+        "x.tmp after",
+    );
 }
 
 #[test]
 fn a_file_returns_for_whoever_might_read_it_and_waits_for_them() {
     let chain = "a: > x.tmp\n b: x.tmp >\n a -> b\n";
     check(&format!("{chain}SCRIPT POST b check"), "x.tmp after");
-    check(&format!("{chain}c: >\n b -> c\n SCRIPT PRE c look x.tmp"), "x.tmp after c");
+    check(
+        &format!("{chain}c: >\n b -> c\n SCRIPT PRE c look x.tmp"),
+        "x.tmp after c",
+    );
     check(&format!("{chain}JOB c later.sub\n b -> c"), "x.tmp after c");
-    check(&format!("{chain}SUBDAG EXTERNAL c inner.dag\n b -> c"), "x.tmp after c");
-    check(&format!("{chain}FINAL c none.sub NOOP\n SCRIPT POST c look x.tmp"), "x.tmp at the end");
+    check(
+        &format!("{chain}SUBDAG EXTERNAL c inner.dag\n b -> c"),
+        "x.tmp after c",
+    );
+    check(
+        &format!("{chain}FINAL c none.sub NOOP\n SCRIPT POST c look x.tmp"),
+        "x.tmp at the end",
+    );
 }
 
 #[test]
 fn on_a_shared_file_system_every_later_node_might_read_it() {
     let shared = "| should_transfer_files = NO";
     check(
-        &format!("a: > | arguments = -o x.tmp {shared}\n b: > | arguments = x.tmp {shared}\n c: > {shared}\n a -> b -> c"),
+        &format!(
+            "a: > | arguments = -o x.tmp {shared}\n b: > | arguments = x.tmp {shared}\n c: > {shared}\n a -> b -> c"
+        ),
         "x.tmp after c",
     );
 }
 
 #[test]
 fn predicted_bytes_leave_out_what_stays() {
-    let case = Case::new("a: in.dat > x.tmp\n b: in.dat x.tmp > y.tmp\n c: y.tmp > out.dat\n a -> b -> c");
-    let traffic = case.file("in.dat", 7).settings(SETTINGS).decide(|decision| decision.traffic);
-    let figures = [traffic.before, traffic.after].map(|totals| (totals.sent.bytes, totals.received.bytes, totals.received.unknown_files));
+    let case =
+        Case::new("a: in.dat > x.tmp\n b: in.dat x.tmp > y.tmp\n c: y.tmp > out.dat\n a -> b -> c");
+    let traffic = case
+        .file("in.dat", 7)
+        .settings(SETTINGS)
+        .decide(|decision| decision.traffic);
+    let figures = [traffic.before, traffic.after].map(|totals| {
+        (
+            totals.sent.bytes,
+            totals.received.bytes,
+            totals.received.unknown_files,
+        )
+    });
     assert_eq!(figures, [(214, 200, 1), (7, 0, 1)]);
 }

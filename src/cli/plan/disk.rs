@@ -55,7 +55,10 @@ impl RealDisk {
     }
 
     fn files_under(&self, dir: &str) -> impl Iterator<Item = walkdir::DirEntry> {
-        let entries = WalkDir::new(self.run_dir.join(dir)).min_depth(1).into_iter().flatten();
+        let entries = WalkDir::new(self.run_dir.join(dir))
+            .min_depth(1)
+            .into_iter()
+            .flatten();
         entries.filter(|entry| !entry.file_type().is_dir())
     }
 
@@ -93,7 +96,9 @@ impl Disk for RealDisk {
     }
 
     fn holds_files(&self, path: &str, count: u32) -> bool {
-        self.files_under(path).nth(count.saturating_sub(1) as usize).is_some()
+        self.files_under(path)
+            .nth(count.saturating_sub(1) as usize)
+            .is_some()
     }
 
     fn size(&self, path: &str) -> Option<Size> {
@@ -105,7 +110,7 @@ impl Disk for RealDisk {
             });
         }
         let files = self.files_under(path).take(MOST_TREE_FILES);
-let sizes = files
+        let sizes = files
             .filter_map(|entry| entry.path().metadata().ok())
             .map(|metadata| metadata.len());
         let (bytes, count) = sizes.fold((0, 0), |(bytes, count), size| (bytes + size, count + 1));

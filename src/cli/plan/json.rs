@@ -69,8 +69,16 @@ fn name<'a>(decision: &Decision<'a>, node: NodeId) -> &'a str {
 
 pub fn groups<'a>(decision: &'a Decision) -> impl Iterator<Item = Group<'a>> {
     let group = |unit: &Unit| Group {
-        name: format!("{}..{}", name(decision, unit.nodes[0]), name(decision, unit.nodes[unit.nodes.len() - 1])),
-        nodes: unit.nodes.iter().map(|&node| name(decision, node)).collect(),
+        name: format!(
+            "{}..{}",
+            name(decision, unit.nodes[0]),
+            name(decision, unit.nodes[unit.nodes.len() - 1])
+        ),
+        nodes: unit
+            .nodes
+            .iter()
+            .map(|&node| name(decision, node))
+            .collect(),
         basis: match unit.basis {
             Basis::Chain => "chain",
             Basis::Estimate => "estimate",
@@ -79,11 +87,20 @@ pub fn groups<'a>(decision: &'a Decision) -> impl Iterator<Item = Group<'a>> {
         },
         lanes: unit.lanes,
     };
-    decision.partition.units().filter(|unit| unit.nodes.len() > 1).map(group)
+    decision
+        .partition
+        .units()
+        .filter(|unit| unit.nodes.len() > 1)
+        .map(group)
 }
 
 pub fn write(out: &mut impl Write, report: &Report) -> io::Result<()> {
-    let Report { decision, summary, advice, subdags } = report;
+    let Report {
+        decision,
+        summary,
+        advice,
+        subdags,
+    } = report;
     let facts = &decision.facts;
     let flows = || {
         facts.edges.all().iter().map(|edge| Flow {
@@ -96,14 +113,28 @@ pub fn write(out: &mut impl Write, report: &Report) -> io::Result<()> {
         })
     };
     let measures = || {
-        let measured = facts.nodes().zip(&decision.measures).filter(|(_, measures)| !measures.is_empty());
+        let measured = facts
+            .nodes()
+            .zip(&decision.measures)
+            .filter(|(_, measures)| !measures.is_empty());
         let named = |measure: Measure| measure.describe().0;
-        measured.map(move |(node, measures)| Measured { node: name(decision, node), measures: measures.iter().map(named).collect() })
+        measured.map(move |(node, measures)| Measured {
+            node: name(decision, node),
+            measures: measures.iter().map(named).collect(),
+        })
     };
-    let temporaries = || decision.plan.temporaries.iter().map(|temporary| Temporary { file: &temporary.path, stays_on_machine: temporary.stays_on_machine });
+    let temporaries = || {
+        decision.plan.temporaries.iter().map(|temporary| Temporary {
+            file: &temporary.path,
+            stays_on_machine: temporary.stays_on_machine,
+        })
+    };
     let links = summary.links.iter().map(|(kind, links)| {
         let (parent, child) = links.example;
-        let reason = kind.verdict.obstacle().map(|obstacle| decision.reason(obstacle, parent, child));
+        let reason = kind
+            .verdict
+            .obstacle()
+            .map(|obstacle| decision.reason(obstacle, parent, child));
         json!({
             "parent": name(decision, parent),
             "child": name(decision, child),
@@ -118,7 +149,9 @@ pub fn write(out: &mut impl Write, report: &Report) -> io::Result<()> {
     let unseen = summary.unseen.values().map(|&(node, count)| {
         json!({"node": name(decision, node), "count": count, "message": decision.bar(node).map(|reason| reason.text)})
     });
-    let advice = advice.iter().map(|advice| json!({"setting": advice.setting, "yaml": advice.yaml, "saves": advice.saves}));
+    let advice = advice.iter().map(
+        |advice| json!({"setting": advice.setting, "yaml": advice.yaml, "saves": advice.saves}),
+    );
     let subdags = subdags.iter().map(|subdag| {
         let planned = subdag.planned.as_ref();
         json!({

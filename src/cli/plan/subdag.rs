@@ -33,23 +33,41 @@ pub fn survey(workflow: &Workflow, hints: Hints, pool: &PoolShape) -> Vec<Subdag
     while let Some((node, request)) = pending.pop_front() {
         let file = request.files[0].to_string_lossy().into_owned();
         let place = request.run_dir.join(&file);
-        if !seen.insert((request.run_dir.canonicalize().ok(), place.canonicalize().unwrap_or(place))) {
+        if !seen.insert((
+            request.run_dir.canonicalize().ok(),
+            place.canonicalize().unwrap_or(place),
+        )) {
             continue;
         }
-        let inner = Workflow::load(request).ok().filter(|inner| inner.problems.is_empty());
+        let inner = Workflow::load(request)
+            .ok()
+            .filter(|inner| inner.problems.is_empty());
         let planned = inner.map(|inner| {
             pending.extend(requests(&inner, &format!("{node}/")));
             let decision = decide(&inner, hints, pool, &RealDisk::new(&inner.request.run_dir));
-            let groups = json::groups(&decision).map(|group| serde_json::json!(group)).collect();
-            Planned { node_count: inner.nodes.len(), groups, traffic: decision.traffic }
+            let groups = json::groups(&decision)
+                .map(|group| serde_json::json!(group))
+                .collect();
+            Planned {
+                node_count: inner.nodes.len(),
+                groups,
+                traffic: decision.traffic,
+            }
         });
-        subdags.push(Subdag { node, file, planned });
+        subdags.push(Subdag {
+            node,
+            file,
+            planned,
+        });
     }
     subdags
 }
 
 fn requests(workflow: &Workflow, prefix: &str) -> impl Iterator<Item = (String, Request)> {
-    let subdags = workflow.nodes.iter().filter(|node| node.kind == NodeKind::Subdag && !node.noop && !node.done);
+    let subdags = workflow
+        .nodes
+        .iter()
+        .filter(|node| node.kind == NodeKind::Subdag && !node.noop && !node.done);
     subdags.map(move |node| {
         let run_dir = path::resolve("", &workflow.request.run_dir.to_string_lossy(), &node.dir);
         let request = Request {

@@ -18,28 +18,65 @@ const ADVICE_ROWS: usize = 6;
 
 pub fn write(out: &mut impl Write, report: &Report, width: usize) -> io::Result<()> {
     let (workflow, traffic) = (report.decision.facts.workflow, report.decision.traffic);
-    let (nodes, edges) = (count(workflow.nodes.len() as u64, "node"), count(workflow.graph.edge_count(), "edge"));
+    let (nodes, edges) = (
+        count(workflow.nodes.len() as u64, "node"),
+        count(workflow.graph.edge_count(), "edge"),
+    );
     let jobs = match traffic.before.jobs {
-        before if before > traffic.after.jobs => format!("{} instead of {before}", count(traffic.after.jobs, "job")),
+        before if before > traffic.after.jobs => {
+            format!("{} instead of {before}", count(traffic.after.jobs, "job"))
+        }
         before => format!("{}, none fused", count(before, "job")),
     };
-    let dag = workflow.request.files.iter().map(|file| file.display()).join(" ");
-    writeln!(out, "{HEADING}{}{HEADING:#}", fit(&format!("{dag}: {nodes}, {edges}; {jobs}"), width))?;
+    let dag = workflow
+        .request
+        .files
+        .iter()
+        .map(|file| file.display())
+        .join(" ");
+    writeln!(
+        out,
+        "{HEADING}{}{HEADING:#}",
+        fit(&format!("{dag}: {nodes}, {edges}; {jobs}"), width)
+    )?;
     let lists = [
         ("Fused, so that each group is one job", fused(report)),
-        ("Pinned to the machine that has their files", links(report, true)),
+        (
+            "Pinned to the machine that has their files",
+            links(report, true),
+        ),
         ("Not fused", links(report, false)),
         ("Also", measures(report)),
         ("Not seen, so left as written", unseen(report)),
-        ("Sub-DAGs, each planned again when it starts", subdags(report)),
+        (
+            "Sub-DAGs, each planned again when it starts",
+            subdags(report),
+        ),
     ];
-    let lists: Vec<_> = lists.into_iter().filter(|(_, rows)| !rows.is_empty()).collect();
-    let rows_with = |most: usize| lists.iter().map(|(_, rows)| 1 + rows.len().min(most)).sum::<usize>();
-    let most = (1..LIST_ROWS).rev().find(|&most| rows_with(most) <= LIST_ROWS).unwrap_or(1);
+    let lists: Vec<_> = lists
+        .into_iter()
+        .filter(|(_, rows)| !rows.is_empty())
+        .collect();
+    let rows_with = |most: usize| {
+        lists
+            .iter()
+            .map(|(_, rows)| 1 + rows.len().min(most))
+            .sum::<usize>()
+    };
+    let most = (1..LIST_ROWS)
+        .rev()
+        .find(|&most| rows_with(most) <= LIST_ROWS)
+        .unwrap_or(1);
     for (heading, rows) in &lists {
-        let more = if rows.len() > most { format!(" ({most} of {} kinds)", rows.len()) } else { String::new() };
+        let more = if rows.len() > most {
+            format!(" ({most} of {} kinds)", rows.len())
+        } else {
+            String::new()
+        };
         writeln!(out, "{HEADING}{heading}{HEADING:#}{more}")?;
-        rows.iter().take(most).try_for_each(|row| writeln!(out, "  {}", fit(row, width - 2)))?;
+        rows.iter()
+            .take(most)
+            .try_for_each(|row| writeln!(out, "  {}", fit(row, width - 2)))?;
     }
     write_traffic(out, report)?;
     write_advice(out, report, width)
@@ -47,16 +84,27 @@ pub fn write(out: &mut impl Write, report: &Report, width: usize) -> io::Result<
 
 /// Cuts from the middle, since a row's end often says why.
 fn fit(row: &str, width: usize) -> String {
-    let row: Vec<char> = row.chars().map(|c| if c.is_control() { ' ' } else { c }).collect();
+    let row: Vec<char> = row
+        .chars()
+        .map(|c| if c.is_control() { ' ' } else { c })
+        .collect();
     if row.len() <= width {
         return row.into_iter().collect();
     }
     let head = width / 3;
-    row[..head].iter().chain(&['…']).chain(&row[row.len() - (width - head - 1)..]).collect()
+    row[..head]
+        .iter()
+        .chain(&['…'])
+        .chain(&row[row.len() - (width - head - 1)..])
+        .collect()
 }
 
 fn times(number: u64, what: &str) -> String {
-    if number == 1 { what.into() } else { format!("{number} × {what}") }
+    if number == 1 {
+        what.into()
+    } else {
+        format!("{number} × {what}")
+    }
 }
 
 fn short(label: &str) -> String {
@@ -64,8 +112,13 @@ fn short(label: &str) -> String {
 }
 
 fn fused(report: &Report) -> Vec<String> {
-    let Report { decision, summary, .. } = report;
-    let shapes = summary.shapes.iter().sorted_by_key(|shape| Reverse((shape.kept.bytes, shape.node_count)));
+    let Report {
+        decision, summary, ..
+    } = report;
+    let shapes = summary
+        .shapes
+        .iter()
+        .sorted_by_key(|shape| Reverse((shape.kept.bytes, shape.node_count)));
     let rows = shapes.map(|shape| {
         let unit = decision.partition.unit(shape.example);
         let job_count = decision.facts.profile(shape.example).job_count;
@@ -73,31 +126,50 @@ fn fused(report: &Report) -> Vec<String> {
             (job_count > 1).then(|| format!("{job_count} jobs pair by pair")),
             (unit.lanes > 1).then(|| format!("{} at a time", unit.lanes)),
             (unit.basis == Basis::Batch).then(|| "sharing their large input".into()),
-            (!shape.kept.is_zero()).then(|| format!("passing {} on the machine", volume(shape.kept))),
+            (!shape.kept.is_zero())
+                .then(|| format!("passing {} on the machine", volume(shape.kept))),
         ];
         let outline = times(shape.group_count, &summary.outline(decision, unit));
-        std::iter::once(outline).chain(notes.into_iter().flatten()).join(", ")
+        std::iter::once(outline)
+            .chain(notes.into_iter().flatten())
+            .join(", ")
     });
     rows.collect()
 }
 
 /// One row for each reason, with its heaviest kind of link as the example.
 fn links(report: &Report, pinned: bool) -> Vec<String> {
-    let Report { decision, summary, .. } = report;
-    let kinds = summary.links.iter().filter(|(kind, _)| matches!(kind.verdict, Verdict::Pinned(_)) == pinned);
+    let Report {
+        decision, summary, ..
+    } = report;
+    let kinds = summary
+        .links
+        .iter()
+        .filter(|(kind, _)| matches!(kind.verdict, Verdict::Pinned(_)) == pinned);
     let mut by_reason = IndexMap::<String, (String, u64, u64)>::new();
     for (kind, links) in kinds.sorted_by_key(|(_, links)| Reverse((links.volume, links.count))) {
         let (parent, child) = links.example;
-        let Some(obstacle) = kind.verdict.obstacle() else { continue };
-        if !decision.facts.flow.ancestry.is_parent(parent, child) || decision.is_unseen(parent) || decision.is_unseen(child) {
+        let Some(obstacle) = kind.verdict.obstacle() else {
+            continue;
+        };
+        if !decision.facts.flow.ancestry.is_parent(parent, child)
+            || decision.is_unseen(parent)
+            || decision.is_unseen(child)
+        {
             continue;
         }
         let name = |node, family| match links.count {
             1 => short(&decision.facts.workflow.node(node).name),
             _ => short(summary.families.label(family)),
         };
-        let example = format!("{} → {}", name(parent, kind.parent.family), name(child, kind.child.family));
-        let row = by_reason.entry(decision.reason(obstacle, parent, child).text).or_insert((example, links.count, 0));
+        let example = format!(
+            "{} → {}",
+            name(parent, kind.parent.family),
+            name(child, kind.child.family)
+        );
+        let row = by_reason
+            .entry(decision.reason(obstacle, parent, child).text)
+            .or_insert((example, links.count, 0));
         row.2 += links.count;
     }
     let row = |(reason, (example, shown, all)): (String, (String, u64, u64))| match all - shown {
@@ -109,11 +181,18 @@ fn links(report: &Report, pinned: bool) -> Vec<String> {
 
 fn measures(report: &Report) -> Vec<String> {
     let summary = &report.summary;
-    let by_measure = summary.measures.iter().sorted_by_key(|&(&(measure, _), &nodes)| (measure, Reverse(nodes)));
+    let by_measure = summary
+        .measures
+        .iter()
+        .sorted_by_key(|&(&(measure, _), &nodes)| (measure, Reverse(nodes)));
     let by_measure = by_measure.chunk_by(|&(&(measure, _), _)| measure);
-    let shown = by_measure.into_iter().filter(|(measure, _)| !measure.is_pin());
+    let shown = by_measure
+        .into_iter()
+        .filter(|(measure, _)| !measure.is_pin());
     let rows = shown.map(|(measure, families)| {
-        let families: Vec<_> = families.map(|(&(_, family), &nodes)| (family, nodes)).collect();
+        let families: Vec<_> = families
+            .map(|(&(_, family), &nodes)| (family, nodes))
+            .collect();
         let first = times(families[0].1, &short(summary.families.label(families[0].0)));
         match families[1..].iter().map(|(_, nodes)| nodes).sum::<u64>() {
             0 => format!("{first}: {}", measure.describe().1),
@@ -124,20 +203,41 @@ fn measures(report: &Report) -> Vec<String> {
 }
 
 fn unseen(report: &Report) -> Vec<String> {
-    let rows = report.summary.unseen.iter().filter_map(|(&family, &(node, nodes))| {
-        let own_name = &report.decision.facts.workflow.node(node).name;
-        let name = if nodes == 1 { own_name } else { report.summary.families.label(family) };
-        Some(format!("{}: {}", times(nodes, &short(name)), report.decision.bar(node)?.text))
-    });
+    let rows = report
+        .summary
+        .unseen
+        .iter()
+        .filter_map(|(&family, &(node, nodes))| {
+            let own_name = &report.decision.facts.workflow.node(node).name;
+            let name = if nodes == 1 {
+                own_name
+            } else {
+                report.summary.families.label(family)
+            };
+            Some(format!(
+                "{}: {}",
+                times(nodes, &short(name)),
+                report.decision.bar(node)?.text
+            ))
+        });
     rows.collect()
 }
 
 fn subdags(report: &Report) -> Vec<String> {
     let rows = report.subdags.iter().map(|subdag| match &subdag.planned {
         Some(planned) => {
-            let (before, after) = (planned.traffic.before.jobs, count(planned.traffic.after.jobs, "job"));
-            let (nodes, groups) = (count(planned.node_count as u64, "node"), count(planned.groups.len() as u64, "group"));
-            format!("{} ({}): {nodes}, {groups}; {after} for {before} as written", subdag.node, subdag.file)
+            let (before, after) = (
+                planned.traffic.before.jobs,
+                count(planned.traffic.after.jobs, "job"),
+            );
+            let (nodes, groups) = (
+                count(planned.node_count as u64, "node"),
+                count(planned.groups.len() as u64, "group"),
+            );
+            format!(
+                "{} ({}): {nodes}, {groups}; {after} for {before} as written",
+                subdag.node, subdag.file
+            )
         }
         None => format!("{} ({}): cannot be read yet", subdag.node, subdag.file),
     });
@@ -145,17 +245,41 @@ fn subdags(report: &Report) -> Vec<String> {
 }
 
 fn write_traffic(out: &mut impl Write, report: &Report) -> io::Result<()> {
-    let (before, after) = (report.decision.traffic.before, report.decision.traffic.after);
-    let rows: [(_, Volume, Volume); 2] = [("sent", before.sent, after.sent), ("received", before.received, after.received)];
+    let (before, after) = (
+        report.decision.traffic.before,
+        report.decision.traffic.after,
+    );
+    let rows: [(_, Volume, Volume); 2] = [
+        ("sent", before.sent, after.sent),
+        ("received", before.received, after.received),
+    ];
     if rows.iter().all(|(_, before, _)| before.is_zero()) {
-        return writeln!(out, "{HEADING}No file is known to pass through the access point{HEADING:#}");
+        return writeln!(
+            out,
+            "{HEADING}No file is known to pass through the access point{HEADING:#}"
+        );
     }
     let is_partial = rows.iter().any(|(_, before, _)| before.unknown_files > 0);
-    let note = if is_partial { " (files of unknown size are counted)" } else { "" };
+    let note = if is_partial {
+        " (files of unknown size are counted)"
+    } else {
+        ""
+    };
     writeln!(out, "{HEADING}Through the access point{HEADING:#}{note}")?;
-    let width = rows.iter().map(|&(_, before, _)| volume(before).len()).max().unwrap_or(0);
+    let width = rows
+        .iter()
+        .map(|&(_, before, _)| volume(before).len())
+        .max()
+        .unwrap_or(0);
     let mut rows = rows.into_iter();
-    rows.try_for_each(|(way, before, after)| writeln!(out, "  {way:8}  {:>width$} as written, {} as planned", volume(before), volume(after)))
+    rows.try_for_each(|(way, before, after)| {
+        writeln!(
+            out,
+            "  {way:8}  {:>width$} as written, {} as planned",
+            volume(before),
+            volume(after)
+        )
+    })
 }
 
 /// The best, and as many others as there is room for. Settings are never cut, so that they paste.
@@ -167,10 +291,20 @@ fn write_advice(out: &mut impl Write, report: &Report, width: usize) -> io::Resu
             continue;
         }
         rows += needed;
-        let saves = if advice.saves.is_zero() { String::new() } else { format!(" {}", volume(advice.saves)) };
-        let heading = fit(&format!("In locality.yaml, this {}{saves}", advice.effect), width);
+        let saves = if advice.saves.is_zero() {
+            String::new()
+        } else {
+            format!(" {}", volume(advice.saves))
+        };
+        let heading = fit(
+            &format!("In locality.yaml, this {}{saves}", advice.effect),
+            width,
+        );
         writeln!(out, "{HEADING}{heading}{HEADING:#}")?;
-        advice.yaml.lines().try_for_each(|line| writeln!(out, "  {line}"))?;
+        advice
+            .yaml
+            .lines()
+            .try_for_each(|line| writeln!(out, "  {line}"))?;
     }
     Ok(())
 }
