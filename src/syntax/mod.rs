@@ -1,8 +1,19 @@
 //! Text to trees with spans: DAG, submit, arguments, ClassAd expressions. Reads no files.
 
+pub mod arguments;
+pub mod arithmetic;
+pub mod commands;
+pub mod dag;
+mod error;
+pub mod lines;
+pub mod macros;
+pub mod printf;
+pub mod queue;
+pub mod submit;
 mod span;
 mod version;
 
+pub use error::{SyntaxError, excerpt, nearest};
 pub use span::{SourceId, Span};
 pub use version::Version;
 

@@ -11,3 +11,9 @@ pub struct Span {
     pub start: u32,
     pub end: u32,
 }
+
+impl Span {
+    pub fn range(self) -> std::ops::Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}

@@ -11,6 +11,12 @@ pub struct Version(pub u16, pub u16, pub u16);
 impl Version {
     /// What is assumed where HTCondor is not installed.
     pub const NEWEST: Self = Self(25, 14, 1);
+
+    /// Whether DAGMan keeps an inline description as text and reads it like a file for each node.
+    /// Before, it parsed it once and set each node's VARS on top.
+    pub fn rereads_inline_descriptions(self) -> bool {
+        self >= Self(24, 1, 0)
+    }
 }
 
 impl FromStr for Version {

@@ -1,5 +1,6 @@
 //! One queued job, with its macros expanded.
 
+use super::paths;
 use crate::syntax::{Span, Text};
 
 /// Stands in expanded text for `$(Cluster)`, which only the schedd knows.
@@ -7,6 +8,11 @@ pub const CLUSTER: char = '\u{F0000}';
 /// Stands in expanded text for anything else that cannot be known yet: `$RANDOM_*`, `$$()`, or
 /// arithmetic on the cluster number.
 pub const UNKNOWN: char = '\u{F0001}';
+
+/// Whether text holds neither [`CLUSTER`] nor [`UNKNOWN`].
+pub(super) fn is_known(text: &str) -> bool {
+    text.is_ascii() || !text.contains([CLUSTER, UNKNOWN])
+}
 
 /// Expanded text and the line that set it.
 #[derive(Clone, Debug, PartialEq)]
@@ -91,17 +97,36 @@ impl Job {
 
     /// The name under which an entry of `inputs` or `outputs` arrives at the other end, before
     /// remaps. Empty for `dir/`, whose contents arrive.
-    pub fn arrival_name<'a>(&self, _entry: &'a str) -> &'a str {
-        todo!()
+    pub fn arrival_name<'a>(&self, entry: &'a str) -> &'a str {
+        if is_url(entry) || entry.starts_with('/') || !self.preserve_relative_paths {
+            return paths::split(entry).1;
+        }
+        entry.trim_start_matches("./").trim_end_matches('/')
     }
 
     /// Where an output that arrives as `name` is put, after chained remaps: a URL, or a path
     /// that is absolute or relative to `initialdir`.
-    pub fn destination(&self, _name: &str) -> Text {
-        todo!()
+    pub fn destination(&self, name: &str) -> Text {
+        /// HTCondor gives up on a longer chain.
+        const LONGEST_CHAIN: usize = 128;
+        let target = |name: &str| self.remaps.iter().find(|(from, _)| from == name).map(|(_, to)| &to.text);
+        let mut path = Text::new(name);
+        for _ in 0..LONGEST_CHAIN {
+            // A remapped directory takes along what lies in it.
+            let mut cuts = std::iter::once(path.len()).chain(path.rmatch_indices('/').map(|(slash, _)| slash));
+            let Some((cut, to)) = cuts.find_map(|cut| Some((cut, target(&path[..cut])?))) else { break };
+            let stays = *to == path[..cut];
+            path = to.clone() + &path[cut..];
+            if stays || is_url(&path) {
+                break;
+            }
+        }
+        path
     }
 }
 
-pub fn is_url(_path: &str) -> bool {
-    todo!()
+pub fn is_url(path: &str) -> bool {
+    let in_scheme = |byte: &u8| byte.is_ascii_alphanumeric() || b"+-.".contains(byte);
+    let rest = &path[path.bytes().take_while(in_scheme).count()..];
+    path.starts_with(|first: char| first.is_ascii_alphabetic()) && rest.len() > 3 && rest.starts_with("://")
 }

@@ -1,6 +1,29 @@
 //! Includes, splices and macros resolved into nodes and jobs. The only layer of planning that
 //! reads files.
 
+mod assemble;
+mod condition;
+mod config;
+mod cycles;
+mod declare;
+mod description;
+mod edges;
+mod evaluate;
+mod expand;
+mod functions;
+mod includable;
+mod inspection;
+mod interpret;
+mod items;
+pub mod limits;
+mod load;
+mod macros;
+mod names;
+mod paths;
+mod report;
+mod set;
+mod survey;
+mod vars;
 mod graph;
 mod job;
 mod layout;
@@ -11,14 +34,19 @@ mod submission;
 
 use std::path::PathBuf;
 
-pub use graph::Graph;
+pub use description::DescriptionId;
+pub use graph::{Graph, Link};
+pub use inspection::{Inspection, Notes};
+pub use report::Excerpt;
 pub use job::*;
 pub use layout::*;
 pub use node::*;
-pub use problem::Problem;
+pub use problem::{Problem, ProblemKind};
 pub use sources::Sources;
 pub use submission::*;
 
+use self::job::is_known;
+use crate::syntax::dag::Dialect;
 use crate::syntax::{Span, Text, Version};
 
 /// What to read, and as whom.
@@ -48,30 +76,55 @@ pub struct Workflow {
     pub lone_submit_file: bool,
     /// Faults in the DAG files. What could be read is still there.
     pub problems: Vec<Problem>,
+    /// Statements that a plan passes on, though the DAGMan that we know would refuse them.
+    pub unknown_commands: Vec<Problem>,
+    /// Each category, named as in [`Control::category`], and its first CATEGORY statement.
+    pub categories: Vec<(Text, Span)>,
+    /// A statement whose meaning a copy with includes inlined or nodes wrapped would change, and
+    /// why. Such a DAG must run as written.
+    pub irregular: Option<(Span, &'static str)>,
+    /// Makes `$ENV` give [`UNKNOWN`], so that nothing from the environment can be printed.
+    pub hide_environment: bool,
+    dialect: Dialect,
+    knobs: config::Knobs,
+    names: names::Names,
+    descriptions: Vec<description::Entry>,
+    vars: vars::VarsIndex,
 }
 
 impl Workflow {
     /// Fails only when a file of the request cannot be read.
-    pub fn load(_request: Request) -> Result<Self, Problem> {
-        todo!()
+    pub fn load(request: Request) -> Result<Self, Problem> {
+        load::load(request)
     }
 
     pub fn node(&self, id: NodeId) -> &Node {
         &self.nodes[id.index()]
     }
 
-    pub fn find(&self, _name: &str) -> Option<NodeId> {
-        todo!()
+    pub fn find(&self, name: &str) -> Option<NodeId> {
+        self.names.find(name, &self.nodes)
+    }
+
+    /// The value, with macros as written, that the CONFIG file gives a setting.
+    pub fn knob(&self, name: &str) -> Option<&str> {
+        self.knobs.get(name)
     }
 
     /// Evaluates the node's submit description as for its first try. Nothing is kept, so that
     /// memory stays flat; callable from several threads.
-    pub fn jobs(&self, _id: NodeId) -> Result<Vec<Job>, Unseen> {
-        todo!()
+    pub fn jobs(&self, id: NodeId) -> Result<Vec<Job>, Unseen> {
+        self.evaluate(id, None)
     }
 
     /// All that a hook needs to evaluate the node again. `None` for SUBDAG and NOOP nodes.
-    pub fn submission(&self, _id: NodeId) -> Option<Submission> {
-        todo!()
+    pub fn submission(&self, id: NodeId) -> Option<Submission> {
+        let node = self.node(id);
+        let description = match self.inline_text(node.described_by.filter(|_| !node.noop)?) {
+            Some(text) => Description::Inline(text),
+            None => Description::File(node.description.clone()),
+        };
+        let vars = self.effective_vars(id).into_iter().map(|var| (var.name, var.value, var.append));
+        Some(Submission { node: node.name.clone(), dir: node.dir.clone(), description, vars: vars.collect() })
     }
 }

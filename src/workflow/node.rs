@@ -1,7 +1,10 @@
 //! A node with every command that applies to it, ALL_NODES included.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
+use super::DescriptionId;
 use crate::syntax::{Span, Text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -22,6 +25,23 @@ pub enum NodeKind {
     Provisioner,
 }
 
+impl NodeKind {
+    /// Whether ALL_NODES stands for it too.
+    pub fn is_among_all_nodes(self) -> bool {
+        matches!(self, Self::Job | Self::Subdag)
+    }
+
+    pub fn keyword(self) -> &'static str {
+        match self {
+            Self::Job => "JOB",
+            Self::Subdag => "SUBDAG",
+            Self::Final => "FINAL",
+            Self::Service => "SERVICE",
+            Self::Provisioner => "PROVISIONER",
+        }
+    }
+}
+
 #[derive(Debug)]
 pub struct Node {
     /// As DAGMan knows it, such as `splice+node`.
@@ -37,11 +57,18 @@ pub struct Node {
     pub noop: bool,
     pub done: bool,
     pub priority: i32,
-    /// Boxed, since most nodes have none; read it through [`Node::control`].
-    pub(super) control: Option<Box<Control>>,
+    /// Shared, since most nodes have none or the same; read it through [`Node::control`].
+    pub(super) control: Option<Arc<Control>>,
+    pub(super) described_by: Option<DescriptionId>,
 }
 
 impl Node {
+    /// The same for nodes that name one submit file by one path, or one inline description.
+    /// `None` for SUBDAG nodes.
+    pub fn description_id(&self) -> Option<DescriptionId> {
+        self.described_by
+    }
+
     pub fn control(&self) -> &Control {
         static NONE: std::sync::LazyLock<Control> = std::sync::LazyLock::new(Control::default);
         self.control.as_deref().unwrap_or(&NONE)

@@ -4,7 +4,12 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Job, Problem};
+use super::description::Prepared;
+use super::evaluate::Evaluation;
+use super::macros::Setup;
+use super::{Job, Problem, Sources, paths};
+use crate::syntax::dag::Var;
+use crate::syntax::lines::Joining;
 use crate::syntax::{Span, Text, Version};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -40,6 +45,8 @@ pub enum Unseen {
     Missing { path: Text, span: Span },
     /// Reading it would run a command.
     RunsCommand(Span),
+    /// Which lines or jobs there are hangs on a value known only later, or the text is not UTF-8.
+    Unknowable(Span),
     /// HTCondor would refuse it.
     Invalid(Vec<Problem>),
 }
@@ -55,14 +62,46 @@ pub struct Includable {
     pub items: Option<String>,
 }
 
+impl From<Problem> for Unseen {
+    fn from(problem: Problem) -> Self {
+        Self::Invalid(vec![problem])
+    }
+}
+
 impl Submission {
-    /// Reads the files as they are now. `$ENV` takes this process's environment.
-    pub fn jobs(&self, _binding: &Binding) -> Result<Vec<Job>, Unseen> {
-        todo!()
+    /// Reads the files as they are now. `$ENV` takes this process's environment. The spans in the
+    /// result point into no [`Sources`] that the caller has.
+    pub fn jobs(&self, binding: &Binding) -> Result<Vec<Job>, Unseen> {
+        self.evaluate(binding, |evaluation| evaluation.jobs())
     }
 
     /// Works also where [`Self::jobs`] cannot, as long as the submit file is there.
-    pub fn includable(&self, _binding: &Binding) -> Result<Includable, Unseen> {
-        todo!()
+    pub fn includable(&self, binding: &Binding) -> Result<Includable, Unseen> {
+        self.evaluate(binding, |evaluation| evaluation.includable())
+    }
+
+    fn evaluate<T>(&self, binding: &Binding, finish: impl FnOnce(Evaluation) -> Result<T, Unseen>) -> Result<T, Unseen> {
+        let sources = Sources::new(binding.run_dir);
+        let (source, file) = match &self.description {
+            Description::Inline(text) => (sources.add(&self.node, text), None),
+            Description::File(file) => {
+                let path = paths::join(&self.dir, file);
+                let source = sources.read(&path).map_err(|_| Unseen::Missing { path, span: Span::default() })?;
+                (source, Some(file.as_str()))
+            }
+        };
+        let prepared = Prepared::new(&sources, sources.whole(source), Joining::Direct, binding.version);
+        let vars = self.vars.iter().cloned().map(|(name, value, append)| Var { name, value, append, span: Span::default() });
+        let setup = Setup {
+            sources: &sources,
+            version: binding.version,
+            node: Some(&self.node),
+            dir: &self.dir,
+            file,
+            retry: binding.retry,
+            hide_environment: false,
+            notes: None,
+        };
+        finish(Evaluation { setup, prepared: &prepared, vars: vars.collect() })
     }
 }

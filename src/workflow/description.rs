@@ -1,0 +1,172 @@
+//! The submit descriptions that nodes name: each is read once, and parsed once if it is shared.
+
+use std::cell::RefCell;
+use std::io;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use rustc_hash::FxHashMap;
+
+use super::evaluate::Evaluation;
+use super::interpret::Interpreted;
+use super::macros::Setup;
+use super::{Job, Node, NodeId, Notes, Problem, ProblemKind, Sources, Unseen, Workflow, interpret, limits, paths};
+use crate::syntax::lines::{Joining, Lines};
+use crate::syntax::submit::Submit;
+use crate::syntax::{SourceId, Span, Text, Version};
+
+/// Dense, from 0 to [`Workflow::description_count`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct DescriptionId(pub u32);
+
+pub(super) struct Entry {
+    place: Place,
+    shared: bool,
+}
+
+enum Place {
+    File(Text, OnceLock<Result<SourceId, io::ErrorKind>>),
+    Inline(Span, OnceLock<Box<Prepared>>),
+}
+
+/// A description with the work done that is the same for every node.
+pub(super) struct Prepared {
+    pub submit: Submit,
+    /// Its definitions, unless a condition, include or self-reference makes them vary.
+    pub fixed: Option<Interpreted>,
+    /// How often evaluating it ran into a limit, which is slow, and the first such refusal.
+    refusals: (AtomicU32, OnceLock<Box<Unseen>>),
+}
+
+impl Prepared {
+    pub fn new(sources: &Sources, part: Span, joining: Joining, version: Version) -> Self {
+        let submit = Submit::parse(sources.file(part.source), part, joining, version);
+        Self { fixed: interpret::for_any_node(&submit, sources, version), submit, refusals: Default::default() }
+    }
+
+    fn jobs(&self, setup: Setup, vars: Vec<crate::syntax::dag::Var>) -> Result<Vec<Job>, Unseen> {
+        /// After so many, the remaining nodes are refused unread.
+        const PATIENCE: u32 = 8;
+        let (count, first) = &self.refusals;
+        if let Some(refusal) = first.get().filter(|_| count.load(Ordering::Relaxed) >= PATIENCE) {
+            return Err(Unseen::clone(refusal));
+        }
+        Evaluation { setup, prepared: self, vars }.jobs().inspect_err(|unseen| {
+            if matches!(unseen, Unseen::Invalid(problems) if problems.iter().any(|problem| problem.kind == ProblemKind::Limit)) {
+                first.get_or_init(|| Box::new(unseen.clone()));
+                count.fetch_add(1, Ordering::Relaxed);
+            }
+        })
+    }
+}
+
+/// Collects descriptions while the DAG is read.
+#[derive(Default)]
+pub(super) struct Catalog {
+    entries: Vec<Entry>,
+    by_path: FxHashMap<Text, DescriptionId>,
+    by_body: FxHashMap<Span, DescriptionId>,
+    /// By scope and name. A name is known outside its scope too, where that has none of its own.
+    named: FxHashMap<(Option<u32>, Text), DescriptionId>,
+}
+
+impl Catalog {
+    pub fn file(&mut self, dir: &str, file: &str) -> DescriptionId {
+        let found = self.by_path.entry(paths::join(dir, file));
+        *found.or_insert_with_key(|path| add(&mut self.entries, Place::File(path.clone(), OnceLock::new())))
+    }
+
+    pub fn inline(&mut self, body: Span) -> DescriptionId {
+        *self.by_body.entry(body).or_insert_with(|| add(&mut self.entries, Place::Inline(body, OnceLock::new())))
+    }
+
+    pub fn name(&mut self, scope: u32, name: &str, body: Span) {
+        let id = self.inline(body);
+        self.named.insert((Some(scope), name.into()), id);
+        self.named.entry((None, name.into())).or_insert(id);
+    }
+
+    /// A description may be declared after its use, so names are settled last.
+    pub fn finish(mut self, nodes: &mut [Node]) -> Vec<Entry> {
+        let mut used = vec![false; self.entries.len()];
+        for node in nodes {
+            let Some(id) = &mut node.described_by else { continue };
+            if !self.named.is_empty() {
+                let named = [Some(0), Some(node.scope), None].into_iter().find_map(|scope| self.named.get(&(scope, node.description.clone())));
+                *id = named.copied().unwrap_or(*id);
+            }
+            self.entries[id.0 as usize].shared = std::mem::replace(&mut used[id.0 as usize], true);
+        }
+        self.entries
+    }
+}
+
+fn add(entries: &mut Vec<Entry>, place: Place) -> DescriptionId {
+    entries.push(Entry { place, shared: false });
+    DescriptionId(entries.len() as u32 - 1)
+}
+
+impl Workflow {
+    /// Some ids may belong to no node.
+    pub fn description_count(&self) -> usize {
+        self.descriptions.len()
+    }
+
+    /// Absolute or relative to the run directory; `None` for inline text.
+    pub fn description_path(&self, id: DescriptionId) -> Option<&str> {
+        match &self.descriptions[id.0 as usize].place {
+            Place::File(path, _) => Some(path),
+            Place::Inline(..) => None,
+        }
+    }
+
+    /// Lends the parsed description of a node that has one, NOOP or not.
+    pub fn with_submit<T>(&self, id: NodeId, look: impl FnOnce(&Submit) -> T) -> Result<T, Unseen> {
+        self.with_prepared(self.node(id), |prepared| look(&prepared.submit))
+    }
+
+    /// As a submit file would have to read to mean the same.
+    pub(super) fn inline_text(&self, id: DescriptionId) -> Option<Text> {
+        let Place::Inline(body, _) = self.descriptions[id.0 as usize].place else { return None };
+        let lines = Lines::new(self.sources.file(body.source), body, self.dialect.inline_joining());
+        Some(lines.fold(Text::default(), |text, line| text + &line.text + "\n"))
+    }
+
+    pub(super) fn evaluate(&self, id: NodeId, notes: Option<&RefCell<Notes>>) -> Result<Vec<Job>, Unseen> {
+        let node = self.node(id);
+        let description = node.described_by.filter(|_| !node.noop).ok_or(Unseen::NoJob)?;
+        let setup = Setup {
+            sources: &self.sources,
+            version: self.request.version,
+            node: Some(&node.name),
+            dir: &node.dir,
+            file: self.description_path(description).map(|_| node.description.as_str()),
+            retry: 0,
+            hide_environment: self.hide_environment,
+            notes,
+        };
+        self.with_prepared(node, |prepared| prepared.jobs(setup, self.effective_vars(id)))?
+    }
+
+    fn with_prepared<T>(&self, node: &Node, work: impl FnOnce(&Prepared) -> T) -> Result<T, Unseen> {
+        let entry = &self.descriptions[node.described_by.ok_or(Unseen::NoJob)?.0 as usize];
+        let (part, joining, cache, shared) = match &entry.place {
+            Place::Inline(body, cache) => (*body, self.dialect.inline_joining(), cache, entry.shared),
+            Place::File(path, source) => {
+                let read = source.get_or_init(|| self.sources.read(path).map_err(|error| error.kind()));
+                let id = read.map_err(|error| unreadable(error, path, node.span))?;
+                let source = self.sources.source(id);
+                (self.sources.whole(id), Joining::Direct, &source.prepared, entry.shared || source.asked_again.load(Ordering::Relaxed))
+            }
+        };
+        let prepare = || Prepared::new(&self.sources, part, joining, self.request.version);
+        Ok(if shared { work(cache.get_or_init(|| Box::new(prepare()))) } else { work(&prepare()) })
+    }
+}
+
+pub(super) fn unreadable(error: io::ErrorKind, path: &str, span: Span) -> Unseen {
+    match error {
+        io::ErrorKind::FileTooLarge => Problem::limit(span, limits::FILE_BYTES, "bytes in a file").into(),
+        _ => Unseen::Missing { path: path.into(), span },
+    }
+}

@@ -1,0 +1,48 @@
+//! What an evaluation saw on its way, for the linter.
+
+use std::cell::RefCell;
+
+use rustc_hash::FxHashSet;
+
+use super::{Job, NodeId, Unseen, Workflow};
+use crate::syntax::dag::Var;
+use crate::syntax::{Span, Text};
+
+pub struct Inspection {
+    pub jobs: Result<Vec<Job>, Unseen>,
+    /// As written and in order, repeated names and those of ALL_NODES included.
+    pub vars: Vec<Var>,
+    /// Complete only if `jobs` is there.
+    pub notes: Notes,
+}
+
+#[derive(Debug, Default)]
+pub struct Notes {
+    /// In lower case: names that a condition, the `queue` line, a command or an attribute referred
+    /// to, directly or through other macros.
+    pub used: FxHashSet<Text>,
+    /// References with no default to names that nothing defines, with the line or VARS pair that
+    /// holds each; without repeats.
+    pub undefined: Vec<(Text, Span)>,
+    /// The assignments that were reached, in order, includes too. `+Name` is given as `MY.Name`.
+    pub assignments: Vec<(Text, Span)>,
+    /// A VARS pair's name and place, and the assignment that replaces it without using it.
+    pub overridden: Vec<(Text, Span, Span)>,
+    /// The variables of the `queue` line.
+    pub item_variables: Vec<Text>,
+    /// Later `queue` statements, which DAGMan ignores.
+    pub extra_queues: Vec<Span>,
+    /// Assignments after the `queue` statement, which DAGMan ignores.
+    pub after_queue: Vec<(Text, Span)>,
+    /// Values that use `$ENV`.
+    pub from_environment: Vec<Span>,
+}
+
+impl Workflow {
+    /// [`Self::jobs`], with notes.
+    pub fn inspect(&self, id: NodeId) -> Inspection {
+        let notes = RefCell::default();
+        let jobs = self.evaluate(id, Some(&notes));
+        Inspection { jobs, vars: self.vars(id), notes: notes.into_inner() }
+    }
+}

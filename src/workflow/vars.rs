@@ -1,0 +1,89 @@
+//! Each node's VARS. Only the statements' places are kept; parsing them again is cheaper than
+//! holding a million nodes' pairs.
+
+use rustc_hash::FxHashMap;
+
+use super::{NodeId, Workflow};
+use crate::syntax::dag::{Command, Reader, Setting, Var};
+use crate::syntax::{Span, Text};
+
+#[derive(Default)]
+pub(super) struct VarsIndex {
+    /// By node: its last entry, counted from 1.
+    last: Vec<u32>,
+    /// A statement, and the node's entry before this one.
+    entries: Vec<(Span, u32)>,
+}
+
+impl VarsIndex {
+    pub fn add(&mut self, node: NodeId, statement: Span) {
+        if self.last.len() <= node.index() {
+            self.last.resize(node.index() + 1, 0);
+        }
+        // Under ALL_NODES, nodes with the same history share their entries.
+        let entry = (statement, self.last[node.index()]);
+        if self.entries.last() != Some(&entry) {
+            self.entries.push(entry);
+        }
+        self.last[node.index()] = self.entries.len() as u32;
+    }
+
+    /// Last first.
+    fn statements(&self, node: NodeId) -> impl Iterator<Item = Span> {
+        let entry = |number: u32| number.checked_sub(1).map(|index| self.entries[index as usize]);
+        let last = self.last.get(node.index()).and_then(|&last| entry(last));
+        std::iter::successors(last, move |&(_, before)| entry(before)).map(|(span, _)| span)
+    }
+}
+
+impl Workflow {
+    /// As written and in order, repeated names and those of ALL_NODES included.
+    pub fn vars(&self, id: NodeId) -> Vec<Var> {
+        let mut all = Vec::new();
+        for span in self.vars.statements(id) {
+            let text = self.sources.file(span.source);
+            let statement = Reader::new(text, Span { end: text.len() as u32, ..span }, self.dialect).next();
+            if let Some(Ok(Command::Set { setting: Setting::Vars(mut vars), .. })) = statement.as_ref().map(|statement| statement.command()) {
+                vars.reverse();
+                if all.is_empty() { all = vars } else { all.extend(vars) }
+            }
+        }
+        all.reverse();
+        all
+    }
+
+    /// As DAGMan holds them: a repeated name keeps its first place and APPEND, and its last value.
+    pub(super) fn effective_vars(&self, id: NodeId) -> Vec<Var> {
+        const FEW: usize = 16;
+        let vars = self.vars(id);
+        if vars.len() <= FEW && (1..vars.len()).all(|at| vars[..at].iter().all(|earlier| earlier.name != vars[at].name)) {
+            return vars;
+        }
+        let (mut kept, mut places) = (Vec::<Var>::new(), FxHashMap::<Text, usize>::default());
+        for var in vars {
+            match *places.entry(var.name.clone()).or_insert(kept.len()) {
+                place if place < kept.len() => kept[place] = Var { append: kept[place].append, ..var },
+                _ => kept.push(var),
+            }
+        }
+        kept
+    }
+
+    /// Older DAGMans leave one node's VARS in a shared description for the next node to find.
+    pub(super) fn leaking_vars(&self) -> Option<(Span, &'static str)> {
+        if self.request.version.rereads_inline_descriptions() {
+            return None;
+        }
+        let mut names_by_description = FxHashMap::default();
+        for (node, id) in self.nodes.iter().zip(0..) {
+            let Some(description) = node.described_by.filter(|&id| !node.noop && self.description_path(id).is_none()) else { continue };
+            let mut names: Vec<Text> = self.vars(NodeId(id)).iter().map(|var| var.name.to_ascii_lowercase()).collect();
+            names.sort_unstable();
+            names.dedup();
+            if *names_by_description.entry((description, node.scope)).or_insert_with(|| names.clone()) != names {
+                return Some((node.span, "this HTCondor lets VARS leak between the nodes of one SUBMIT-DESCRIPTION"));
+            }
+        }
+        None
+    }
+}
