@@ -24,7 +24,10 @@ fn split_quoted(text: &str, mut emit: impl FnMut(Text)) -> Result<(), String> {
     let mut letters = text.chars().skip(1).peekable();
     let (mut word, mut grouping) = (None::<Text>, false);
     loop {
-        match letters.next().ok_or("the opening double quote is never closed")? {
+        match letters
+            .next()
+            .ok_or("the opening double quote is never closed")?
+        {
             '"' if letters.next_if_eq(&'"').is_none() => break,
             '\'' if !grouping || letters.next_if_eq(&'\'').is_none() => {
                 grouping = !grouping;
@@ -38,7 +41,10 @@ fn split_quoted(text: &str, mut emit: impl FnMut(Text)) -> Result<(), String> {
         return Err(r#"text follows the closing double quote; write a literal one as `""`"#.into());
     }
     if grouping {
-        return Err("a single quote is never closed; write a literal one as `''` inside single quotes".into());
+        return Err(
+            "a single quote is never closed; write a literal one as `''` inside single quotes"
+                .into(),
+        );
     }
     word.into_iter().for_each(emit);
     Ok(())
@@ -50,9 +56,17 @@ pub fn split_environment(text: &str, emit: impl FnMut(Text)) -> Result<(), Strin
         return split_quoted(text.trim_ascii(), emit);
     }
     // In the old syntax, leading punctuation chooses the separator.
-    let chosen = text.chars().next().filter(|first| "!#$%&*+,-/:;<>?@^`|~\x1f".contains(*first));
-    let entries = text.split([chosen.unwrap_or(';'), '\n']).map(str::trim_ascii_start);
-    entries.filter(|entry| !entry.is_empty()).map(Text::new).for_each(emit);
+    let chosen = text
+        .chars()
+        .next()
+        .filter(|first| "!#$%&*+,-/:;<>?@^`|~\x1f".contains(*first));
+    let entries = text
+        .split([chosen.unwrap_or(';'), '\n'])
+        .map(str::trim_ascii_start);
+    entries
+        .filter(|entry| !entry.is_empty())
+        .map(Text::new)
+        .for_each(emit);
     Ok(())
 }
 
@@ -64,12 +78,17 @@ pub fn split_variable(entry: &str) -> Result<(&str, &str), String> {
 /// Drops blanks and one pair of double quotes around a value.
 pub fn unquote(text: &str) -> &str {
     let text = text.trim_ascii();
-    text.strip_prefix('"').and_then(|inner| inner.strip_suffix('"')).unwrap_or(text)
+    text.strip_prefix('"')
+        .and_then(|inner| inner.strip_suffix('"'))
+        .unwrap_or(text)
 }
 
 /// Only commas separate file names, so a name may hold spaces.
 pub fn split_files(text: &str) -> impl Iterator<Item = &str> {
-    unquote(text).split(',').map(str::trim_ascii).filter(|name| !name.is_empty())
+    unquote(text)
+        .split(',')
+        .map(str::trim_ascii)
+        .filter(|name| !name.is_empty())
 }
 
 /// Splits `name = path; name = path`, in which a backslash escapes the next character.
@@ -98,12 +117,18 @@ pub fn split_remaps(text: &str) -> Vec<(Text, Text)> {
 /// A size such as `1.5G` in multiples of `unit_bytes`, rounded up. A bare number is in that unit.
 pub fn parse_size(text: &str, unit_bytes: u64) -> Option<u64> {
     let text = text.trim_ascii();
-    let digits = text.bytes().take_while(|byte| byte.is_ascii_digit() || *byte == b'.').count();
+    let digits = text
+        .bytes()
+        .take_while(|byte| byte.is_ascii_digit() || *byte == b'.')
+        .count();
     let number: f64 = text[..digits].parse().ok()?;
     let factor = match text[digits..].trim_ascii_start().as_bytes() {
         [] => unit_bytes,
         [unit] | [unit, b'b' | b'B'] => {
-            1 << (10 * (1 + b"KMGT".iter().position(|known| known.eq_ignore_ascii_case(unit))?))
+            1 << (10
+                * (1 + b"KMGT"
+                    .iter()
+                    .position(|known| known.eq_ignore_ascii_case(unit))?))
         }
         _ => return None,
     };

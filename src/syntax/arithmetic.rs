@@ -28,7 +28,11 @@ impl Number {
     }
 
     pub fn real(self) -> f64 {
-        if let Real(value) = self { value } else { self.integer() as f64 }
+        if let Real(value) = self {
+            value
+        } else {
+            self.integer() as f64
+        }
     }
 }
 
@@ -36,14 +40,37 @@ pub fn evaluate(text: &str) -> Result<Number, Failure> {
     if let Ok(value) = text.trim_ascii().parse() {
         return Ok(Integer(value));
     }
-    let mut parser = Parser { rest: text, depth: 0 };
-    let value = parser.conditional().and_then(|value| parser.rest.trim_ascii().is_empty().then_some(value).ok_or(NotANumber));
+    let mut parser = Parser {
+        rest: text,
+        depth: 0,
+    };
+    let value = parser.conditional().and_then(|value| {
+        parser
+            .rest
+            .trim_ascii()
+            .is_empty()
+            .then_some(value)
+            .ok_or(NotANumber)
+    });
     let plain = |byte: u8| byte.is_ascii_alphanumeric() || b" \t._+-*/,".contains(&byte);
-    value.map_err(|failure| if text.bytes().all(plain) { failure } else { Unsupported })
+    value.map_err(|failure| {
+        if text.bytes().all(plain) {
+            failure
+        } else {
+            Unsupported
+        }
+    })
 }
 
 /// Loosest first; within a level, no operator starts with an earlier one.
-const LEVELS: [&[&str]; 6] = [&["||"], &["&&"], &["==", "!="], &["<=", ">=", "<", ">"], &["+", "-"], &["*", "/", "%"]];
+const LEVELS: [&[&str]; 6] = [
+    &["||"],
+    &["&&"],
+    &["==", "!="],
+    &["<=", ">=", "<", ">"],
+    &["+", "-"],
+    &["*", "/", "%"],
+];
 const DEEPEST: u32 = 40;
 
 struct Parser<'a> {
@@ -62,9 +89,16 @@ impl Parser<'_> {
         self.eat(token).then_some(()).ok_or(NotANumber)
     }
 
-    fn nested(&mut self, parse: fn(&mut Self) -> Result<Number, Failure>) -> Result<Number, Failure> {
+    fn nested(
+        &mut self,
+        parse: fn(&mut Self) -> Result<Number, Failure>,
+    ) -> Result<Number, Failure> {
         self.depth += 1;
-        let value = if self.depth > DEEPEST { Err(Unsupported) } else { parse(self) };
+        let value = if self.depth > DEEPEST {
+            Err(Unsupported)
+        } else {
+            parse(self)
+        };
         self.depth -= 1;
         value
     }
@@ -81,7 +115,9 @@ impl Parser<'_> {
     }
 
     fn binary(&mut self, level: usize) -> Result<Number, Failure> {
-        let Some(operators) = LEVELS.get(level) else { return self.operand() };
+        let Some(operators) = LEVELS.get(level) else {
+            return self.operand();
+        };
         let mut left = self.binary(level + 1)?;
         while let Some(operator) = operators.iter().find(|operator| self.eat(operator)) {
             left = apply(operator, left, self.binary(level + 1)?)?;
@@ -101,7 +137,10 @@ impl Parser<'_> {
             return self.expect(")").map(|()| value);
         }
         let rest = self.rest.trim_ascii_start();
-        let length = rest.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || b"._".contains(byte)).count();
+        let length = rest
+            .bytes()
+            .take_while(|byte| byte.is_ascii_alphanumeric() || b"._".contains(byte))
+            .count();
         let (word, after) = rest.split_at(length);
         self.rest = after;
         if word.eq_ignore_ascii_case("true") || word.eq_ignore_ascii_case("false") {
@@ -110,7 +149,11 @@ impl Parser<'_> {
             Err(NotANumber)
         } else if let Ok(value) = word.parse() {
             // A leading zero has meant octal in some releases.
-            if word.len() > 1 && word.starts_with('0') { Err(Unsupported) } else { Ok(Integer(value)) }
+            if word.len() > 1 && word.starts_with('0') {
+                Err(Unsupported)
+            } else {
+                Ok(Integer(value))
+            }
         } else {
             word.parse().map(Real).map_err(|_| Unsupported)
         }

@@ -31,7 +31,10 @@ const INFIXES: [&str; 4] = [
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Meaning {
     /// Of several spellings in one description, the one of lowest `rank` counts.
-    Command { name: &'static str, rank: u8 },
+    Command {
+        name: &'static str,
+        rank: u8,
+    },
     /// Such as `request_fpgas`.
     Family,
     /// `MY.Name`, which `+Name` stands for.

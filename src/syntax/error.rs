@@ -12,7 +12,11 @@ pub struct SyntaxError {
 impl SyntaxError {
     pub fn new(span: Span, message: impl Into<String>) -> Self {
         let (message, help) = (message.into(), None);
-        Self { message, span, help }
+        Self {
+            message,
+            span,
+            help,
+        }
     }
 
     pub fn with_help(self, help: impl Into<String>) -> Self {
@@ -29,10 +33,18 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     }
     let word = word.to_ascii_lowercase();
     let reach = (word.len() / 3).min(3);
-    let close = candidates.into_iter().filter(|other| other.len().abs_diff(word.len()) <= reach);
-    let scored = close.map(|other| (strsim::osa_distance(&word, &other.to_ascii_lowercase()), other));
+    let close = candidates
+        .into_iter()
+        .filter(|other| other.len().abs_diff(word.len()) <= reach);
+    let scored = close.map(|other| {
+        (
+            strsim::osa_distance(&word, &other.to_ascii_lowercase()),
+            other,
+        )
+    });
     let best = scored.min_by_key(|&(distance, _)| distance);
-    best.filter(|&(distance, _)| distance <= reach).map(|(_, other)| other)
+    best.filter(|&(distance, _)| distance <= reach)
+        .map(|(_, other)| other)
 }
 
 /// Shortens a user's text for a message.

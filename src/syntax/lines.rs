@@ -35,9 +35,19 @@ impl Line<'_> {
             };
             (start + (at - offset) as u32).min(self.span.end)
         };
-        let start = place(range.start, self.joints.partition_point(|joint| joint.0 <= range.start));
-        let end = place(range.end, self.joints.partition_point(|joint| joint.0 < range.end));
-        Span { start, end: end.max(start), ..self.span }
+        let start = place(
+            range.start,
+            self.joints.partition_point(|joint| joint.0 <= range.start),
+        );
+        let end = place(
+            range.end,
+            self.joints.partition_point(|joint| joint.0 < range.end),
+        );
+        Span {
+            start,
+            end: end.max(start),
+            ..self.span
+        }
     }
 }
 
@@ -51,7 +61,11 @@ pub struct Lines<'a> {
 impl<'a> Lines<'a> {
     /// Reads `part` of `file`, which is the whole text of its source.
     pub fn new(file: &'a str, part: Span, joining: Joining) -> Self {
-        Self { file, rest: part, joining }
+        Self {
+            file,
+            rest: part,
+            joining,
+        }
     }
 
     pub fn rest(&self) -> Span {
@@ -61,17 +75,31 @@ impl<'a> Lines<'a> {
     /// The next line of the file, trimmed, whatever it holds.
     pub fn physical(&mut self) -> Option<Line<'a>> {
         let (text, span) = self.trimmed()?;
-        Some(Line { text: text.into(), span, joints: Vec::new() })
+        Some(Line {
+            text: text.into(),
+            span,
+            joints: Vec::new(),
+        })
     }
 
     fn trimmed(&mut self) -> Option<(&'a str, Span)> {
-        let rest = self.file.get(self.rest.range()).filter(|rest| !rest.is_empty())?;
+        let rest = self
+            .file
+            .get(self.rest.range())
+            .filter(|rest| !rest.is_empty())?;
         let length = memchr::memchr(b'\n', rest.as_bytes()).map_or(rest.len(), |end| end + 1);
         let line = rest[..length].trim_ascii_start();
         let start = self.rest.start + (length - line.len()) as u32;
         let line = line.trim_ascii_end();
         self.rest.start += length as u32;
-        Some((line, Span { start, end: start + line.len() as u32, ..self.rest }))
+        Some((
+            line,
+            Span {
+                start,
+                end: start + line.len() as u32,
+                ..self.rest
+            },
+        ))
     }
 
     fn significant(&mut self, continuing: bool) -> Option<(&'a str, Span)> {
@@ -120,7 +148,15 @@ impl<'a> Iterator for Lines<'a> {
 
     fn next(&mut self) -> Option<Line<'a>> {
         let (text, span) = self.significant(false)?;
-        let line = Line { text: text.into(), span, joints: Vec::new() };
-        if text.ends_with('\\') { self.join(line) } else { Some(line) }
+        let line = Line {
+            text: text.into(),
+            span,
+            joints: Vec::new(),
+        };
+        if text.ends_with('\\') {
+            self.join(line)
+        } else {
+            Some(line)
+        }
     }
 }

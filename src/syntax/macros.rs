@@ -36,7 +36,9 @@ pub fn is_name(text: &str) -> bool {
 /// `$F` with its option letters.
 pub fn is_path_function(function: &str) -> bool {
     let known = |letter: u8| b"pnxdqabfwu".contains(&letter.to_ascii_lowercase());
-    function.strip_prefix('F').is_some_and(|options| options.bytes().all(known))
+    function
+        .strip_prefix('F')
+        .is_some_and(|options| options.bytes().all(known))
 }
 
 /// From left to right. Of `$(a$(b))` this gives `$(b)`, since `a$(b)` is no name yet.
@@ -47,9 +49,16 @@ pub fn references(text: &str) -> impl Iterator<Item = Reference<'_>> {
     let limit = bytes.iter().rposition(|&byte| byte == b')').unwrap_or(0);
     std::iter::from_fn(move || {
         loop {
-            let dollar = at + bytes.get(at..limit)?.iter().position(|&byte| byte == b'$')?;
+            let dollar = at
+                + bytes
+                    .get(at..limit)?
+                    .iter()
+                    .position(|&byte| byte == b'$')?;
             at = dollar + 1 + usize::from(bytes[dollar + 1] == b'$');
-            at += bytes[at..].iter().take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'_').count();
+            at += bytes[at..]
+                .iter()
+                .take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'_')
+                .count();
             if bytes[at] != b'(' {
                 continue;
             }
@@ -65,7 +74,11 @@ pub fn references(text: &str) -> impl Iterator<Item = Reference<'_>> {
             if let Some(length) = length {
                 let body = &text[at..at + length];
                 at += length + 1;
-                return Some(Reference { function, body, range: dollar..at });
+                return Some(Reference {
+                    function,
+                    body,
+                    range: dollar..at,
+                });
             }
         }
     })
@@ -92,6 +105,10 @@ fn name_length(bytes: &[u8]) -> Option<usize> {
 /// The first `$$(Attribute)` or `$$([expression])`, which the matched machine fills in.
 pub fn match_time_reference(text: &str) -> Option<Range<usize>> {
     let start = text.find("$$(")?;
-    let closer = if text[start + 3..].starts_with('[') { "])" } else { ")" };
+    let closer = if text[start + 3..].starts_with('[') {
+        "])"
+    } else {
+        ")"
+    };
     Some(start..start + text[start..].find(closer)? + closer.len())
 }

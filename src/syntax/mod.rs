@@ -2,6 +2,7 @@
 
 pub mod arguments;
 pub mod arithmetic;
+pub mod classad;
 pub mod commands;
 pub mod dag;
 mod error;
@@ -9,8 +10,8 @@ pub mod lines;
 pub mod macros;
 pub mod printf;
 pub mod queue;
-pub mod submit;
 mod span;
+pub mod submit;
 mod version;
 
 pub use error::{SyntaxError, excerpt, nearest};

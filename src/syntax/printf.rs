@@ -20,7 +20,11 @@ pub fn format(pattern: &str, argument: Argument) -> Option<String> {
     let (conversion, after) = rest.trim_start_matches('l').split_at_checked(1)?;
     let (negative, digits) = match (conversion, argument) {
         (_, _) if after.contains('%') => return None,
-        ("s", Argument::Text(text)) => (false, text.get(..precision.unwrap_or(text.len()).min(text.len()))?.to_owned()),
+        ("s", Argument::Text(text)) => (
+            false,
+            text.get(..precision.unwrap_or(text.len()).min(text.len()))?
+                .to_owned(),
+        ),
         (_, Argument::Integer(value)) if long || i32::try_from(value).is_ok() => {
             let least = precision.unwrap_or(1);
             let digits = match conversion {
@@ -34,20 +38,24 @@ pub fn format(pattern: &str, argument: Argument) -> Option<String> {
             };
             (value < 0, digits)
         }
-        (_, Argument::Real(value)) if value.is_finite() => {
-            (value.is_sign_negative(), real(value.abs(), conversion, precision.unwrap_or(6))?)
-        }
+        (_, Argument::Real(value)) if value.is_finite() => (
+            value.is_sign_negative(),
+            real(value.abs(), conversion, precision.unwrap_or(6))?,
+        ),
         _ => return None,
     };
     let signed = !"suxXo".contains(conversion);
-    let sign = ["+", " "].into_iter().find(|flag| signed && flags.contains(flag));
+    let sign = ["+", " "]
+        .into_iter()
+        .find(|flag| signed && flags.contains(flag));
     let sign = if negative { "-" } else { sign.unwrap_or("") };
     let gap = width.saturating_sub(sign.len() + digits.len());
-    let zeros = flags.contains('0') && match argument {
-        Argument::Integer(_) => precision.is_none(),
-        Argument::Real(_) => true,
-        Argument::Text(_) => false,
-    };
+    let zeros = flags.contains('0')
+        && match argument {
+            Argument::Integer(_) => precision.is_none(),
+            Argument::Real(_) => true,
+            Argument::Text(_) => false,
+        };
     Some(if flags.contains('-') {
         format!("{before}{sign}{digits}{}{after}", " ".repeat(gap))
     } else if zeros {
@@ -76,12 +84,16 @@ fn real(value: f64, conversion: &str, precision: usize) -> Option<String> {
     let letter = if "EG".contains(conversion) { 'E' } else { 'e' };
     match conversion {
         "f" => Some(format!("{value:.precision$}")),
-        "e" | "E" => scientific(precision).map(|(mantissa, exponent)| format!("{mantissa}{letter}{exponent:+03}")),
+        "e" | "E" => scientific(precision)
+            .map(|(mantissa, exponent)| format!("{mantissa}{letter}{exponent:+03}")),
         "g" | "G" => {
             let significant = precision.max(1);
             let (mantissa, exponent) = scientific(significant - 1)?;
             Some(if (-4..significant as i32).contains(&exponent) {
-                trim(&format!("{value:.*}", (significant as i32 - 1 - exponent) as usize))
+                trim(&format!(
+                    "{value:.*}",
+                    (significant as i32 - 1 - exponent) as usize
+                ))
             } else {
                 format!("{}{letter}{exponent:+03}", trim(&mantissa))
             })

@@ -39,8 +39,11 @@ pub struct Slice {
 
 impl Slice {
     pub fn indices(self, length: usize) -> impl Iterator<Item = usize> {
-        let place = |at: i64| (if at < 0 { at + length as i64 } else { at }).clamp(0, length as i64) as usize;
-        (self.start.map_or(0, place)..self.end.map_or(length, place)).step_by(self.step.unwrap_or(1) as usize)
+        let place = |at: i64| {
+            (if at < 0 { at + length as i64 } else { at }).clamp(0, length as i64) as usize
+        };
+        (self.start.map_or(0, place)..self.end.map_or(length, place))
+            .step_by(self.step.unwrap_or(1) as usize)
     }
 
     fn parse(text: &str) -> Option<Self> {
@@ -49,53 +52,87 @@ impl Slice {
             None | Some("") => Some(None),
             Some(number) => number.parse::<i32>().ok().map(|number| Some(number.into())),
         };
-        let slice = Self { start: part()?, end: part()?, step: part()? };
+        let slice = Self {
+            start: part()?,
+            end: part()?,
+            step: part()?,
+        };
         (parts.next().is_none() && slice.step.is_none_or(|step| step > 0)).then_some(slice)
     }
 }
 
 pub fn leaves_list_open(arguments: &str) -> bool {
     // A macro in the slice or among the patterns does not matter to where the list ends.
-    arguments.ends_with('(') || arguments.contains('(') && Queue::parse(arguments).is_ok_and(|queue| queue.open)
+    arguments.ends_with('(')
+        || arguments.contains('(') && Queue::parse(arguments).is_ok_and(|queue| queue.open)
 }
 
 /// Items of an `in` list, and patterns.
 pub fn split_list(text: &str) -> impl Iterator<Item = &str> {
-    text.split([',', ' ', '\t', '\r', '\n']).filter(|item| !item.is_empty())
+    text.split([',', ' ', '\t', '\r', '\n'])
+        .filter(|item| !item.is_empty())
 }
 
 impl<'a> Queue<'a> {
     pub fn parse(text: &'a str) -> Result<Self, String> {
         let text = text.trim_ascii_end();
         let Some((keyword, mut source)) = find_keyword(text) else {
-            return Ok(Self { count: text.trim_ascii(), ..Self::default() });
+            return Ok(Self {
+                count: text.trim_ascii(),
+                ..Self::default()
+            });
         };
         let (count, variables) = split_head(&text[..keyword.start]);
-        let mut queue = Self { count, variables: split_list(variables).collect(), keyword, ..Self::default() };
+        let mut queue = Self {
+            count,
+            variables: split_list(variables).collect(),
+            keyword,
+            ..Self::default()
+        };
         let mut rest = text[queue.keyword.end..].trim_ascii_start();
         loop {
             let length = rest.find([' ', '\t', '(']).unwrap_or(0);
             let (word, mut after) = rest.split_at(length);
             match (word.to_ascii_lowercase().as_str(), source) {
-                (kind @ ("files" | "dirs" | "any"), Source::Matching { files: true, dirs: true }) => {
-                    source = Source::Matching { files: kind != "dirs", dirs: kind != "files" };
+                (
+                    kind @ ("files" | "dirs" | "any"),
+                    Source::Matching {
+                        files: true,
+                        dirs: true,
+                    },
+                ) => {
+                    source = Source::Matching {
+                        files: kind != "dirs",
+                        dirs: kind != "files",
+                    };
                 }
                 ("table", Source::From) => {
-                    let options = after.strip_prefix('(').and_then(|options| options.split_once(')'));
+                    let options = after
+                        .strip_prefix('(')
+                        .and_then(|options| options.split_once(')'));
                     let (options, beyond) = options.unwrap_or(("", after));
                     (queue.table, after) = (Some(options), beyond);
                 }
-                ("files" | "dirs" | "any" | "table", _) => return Err(format!("`{word}` cannot stand here")),
+                ("files" | "dirs" | "any" | "table", _) => {
+                    return Err(format!("`{word}` cannot stand here"));
+                }
                 _ if word.starts_with('[') => {
                     let parts = rest[1..].split_once(']');
-                    let parsed = parts.and_then(|(slice, beyond)| Some((Slice::parse(slice)?, beyond)));
-                    (queue.slice, after) = parsed.ok_or_else(|| format!("`{}` is no slice of the form [start:end:step]", excerpt(word)))?;
+                    let parsed =
+                        parts.and_then(|(slice, beyond)| Some((Slice::parse(slice)?, beyond)));
+                    (queue.slice, after) = parsed.ok_or_else(|| {
+                        format!(
+                            "`{}` is no slice of the form [start:end:step]",
+                            excerpt(word)
+                        )
+                    })?;
                 }
                 _ => break,
             }
             rest = after.trim_ascii_start();
         }
-        (queue.source, queue.list, queue.list_start) = (Some(source), rest, text.len() - rest.len());
+        (queue.source, queue.list, queue.list_start) =
+            (Some(source), rest, text.len() - rest.len());
         if let Some(inner) = rest.strip_prefix('(') {
             (queue.parenthesized, queue.open) = (true, !inner.ends_with(')'));
             queue.list = inner.strip_suffix(')').unwrap_or(inner).trim_ascii();
@@ -111,7 +148,15 @@ fn find_keyword(text: &str) -> Option<(Range<usize>, Source)> {
         match () {
             () if is("in") => return Some((start..end, Source::In)),
             () if is("from") => return Some((start..end, Source::From)),
-            () if is("matching") => return Some((start..end, Source::Matching { files: true, dirs: true })),
+            () if is("matching") => {
+                return Some((
+                    start..end,
+                    Source::Matching {
+                        files: true,
+                        dirs: true,
+                    },
+                ));
+            }
             () => start = end + 1,
         }
     }
@@ -123,9 +168,15 @@ fn split_head(head: &str) -> (&str, &str) {
     let bytes = head.as_bytes();
     let mut start = bytes.len();
     loop {
-        let digits = bytes[..start].iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
+        let digits = bytes[..start]
+            .iter()
+            .rev()
+            .take_while(|byte| byte.is_ascii_digit())
+            .count();
         match bytes[..start - digits].last() {
-            Some(byte) if byte.is_ascii_alphabetic() || digits == 0 && b" \t,_.".contains(byte) => start -= digits + 1,
+            Some(byte) if byte.is_ascii_alphabetic() || digits == 0 && b" \t,_.".contains(byte) => {
+                start -= digits + 1
+            }
             _ => return (head[..start].trim_ascii(), &head[start..]),
         }
     }

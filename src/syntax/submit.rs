@@ -20,19 +20,30 @@ pub struct Statement {
 #[derive(Clone, Debug)]
 pub enum Kind {
     /// `+Name` is given as `MY.Name`. With `+=`, `joiner` goes between the old value and this.
-    Assign { name: Text, value: Text, joiner: Option<Text> },
+    Assign {
+        name: Text,
+        value: Text,
+        joiner: Option<Text>,
+    },
     If(Text),
     Elif(Text),
     Else,
     Endif,
-    Include { file: Text, optional: bool, runs_command: bool },
+    Include {
+        file: Text,
+        optional: bool,
+        runs_command: bool,
+    },
     /// `use category : template`, whose text is in the access point's configuration.
     Use(Text),
     /// `error : message`.
     Error(Text),
     Warning,
     /// `lines` are those up to the `)` of a list that the statement leaves open.
-    Queue { arguments: Text, lines: Vec<Text> },
+    Queue {
+        arguments: Text,
+        lines: Vec<Text>,
+    },
     /// An error only where the conditions let it be reached.
     Invalid(Box<SyntaxError>),
 }
@@ -44,11 +55,22 @@ impl Submit {
         let mut statements = Vec::new();
         while let Some(line) = lines.next() {
             let mut span = line.span;
-            let mut parser = Parser { file, lines: &mut lines, span: &mut span, joining, version };
-            let kind = parser.statement(&line).unwrap_or_else(|error| Kind::Invalid(Box::new(error)));
+            let mut parser = Parser {
+                file,
+                lines: &mut lines,
+                span: &mut span,
+                joining,
+                version,
+            };
+            let kind = parser
+                .statement(&line)
+                .unwrap_or_else(|error| Kind::Invalid(Box::new(error)));
             statements.push(Statement { kind, span });
         }
-        Self { statements, span: part }
+        Self {
+            statements,
+            span: part,
+        }
     }
 }
 
@@ -74,7 +96,9 @@ impl Parser<'_, '_> {
                 () if is("elif") => return Ok(Kind::Elif(rest.into())),
                 () if is("else") => return Ok(Kind::Else),
                 () if is("endif") => return Ok(Kind::Endif),
-                () if is("queue") || is("iterate") && !rest.starts_with('=') => return self.queue(rest),
+                () if is("queue") || is("iterate") && !rest.starts_with('=') => {
+                    return self.queue(rest);
+                }
                 () => {}
             }
         }
@@ -85,23 +109,38 @@ impl Parser<'_, '_> {
                 Some(("-", attribute)) => (format_compact!("MY.{attribute}"), ""),
                 _ => (name.into(), value),
             };
-            return Ok(Kind::Assign { name, value: value.into(), joiner: None });
+            return Ok(Kind::Assign {
+                name,
+                value: value.into(),
+                joiner: None,
+            });
         }
         if let Some(tag) = rest.strip_prefix("@=") {
             return self.long_value(name, tag.trim_ascii());
         }
-        if let Some((operator, value)) = rest.strip_prefix('+').and_then(|rest| rest.split_once('='))
+        if let Some((operator, value)) =
+            rest.strip_prefix('+').and_then(|rest| rest.split_once('='))
             && self.version >= Version(25, 12, 0)
             && let Some(joiner) = joiner(operator)
         {
-            return Ok(Kind::Assign { name: name.into(), value: value.trim_ascii().into(), joiner: Some(joiner) });
+            return Ok(Kind::Assign {
+                name: name.into(),
+                value: value.trim_ascii().into(),
+                joiner: Some(joiner),
+            });
         }
         if let Some((options, value)) = rest.split_once(':')
             && let Some(kind) = directive(name.trim_start_matches('@'), options, value.trim_ascii())
         {
             return Ok(kind);
         }
-        let error = SyntaxError::new(line.span, format!("`{}` is neither `name = value` nor a queue statement", excerpt(text)));
+        let error = SyntaxError::new(
+            line.span,
+            format!(
+                "`{}` is neither `name = value` nor a queue statement",
+                excerpt(text)
+            ),
+        );
         Err(match nearest(name, ["queue", "include", "endif"]) {
             Some("include") => error.with_help("the form is `include [ifexist] : file`"),
             Some(near) => error.with_help(format!("did you mean `{near}`?")),
@@ -114,18 +153,29 @@ impl Parser<'_, '_> {
         for line in &mut *self.lines {
             if line.text.strip_prefix('@') == Some(tag) {
                 self.span.end = line.span.end;
-                return Ok(Kind::Assign { name: name.into(), value, joiner: None });
+                return Ok(Kind::Assign {
+                    name: name.into(),
+                    value,
+                    joiner: None,
+                });
             }
             value.extend((!value.is_empty()).then_some('\n'));
             value.push_str(&line.text);
         }
-        Err(SyntaxError::new(*self.span, format!("no line `@{}` ends this value", excerpt(tag))))
+        Err(SyntaxError::new(
+            *self.span,
+            format!("no line `@{}` ends this value", excerpt(tag)),
+        ))
     }
 
     fn queue(&mut self, arguments: &str) -> Result<Kind, SyntaxError> {
         let mut lines = Vec::new();
         if queue::leaves_list_open(arguments) {
-            let joining = if self.joining == Joining::Inline { Joining::Inline } else { Joining::Verbatim };
+            let joining = if self.joining == Joining::Inline {
+                Joining::Inline
+            } else {
+                Joining::Verbatim
+            };
             let mut items = Lines::new(self.file, self.lines.rest(), joining);
             let closing = items.find(|line| {
                 if !line.text.starts_with(['#', ')']) {
@@ -134,10 +184,18 @@ impl Parser<'_, '_> {
                 line.text.starts_with(')')
             });
             *self.lines = Lines::new(self.file, items.rest(), self.joining);
-            let unclosed = || SyntaxError::new(*self.span, "no line starting with `)` closes this list of items");
+            let unclosed = || {
+                SyntaxError::new(
+                    *self.span,
+                    "no line starting with `)` closes this list of items",
+                )
+            };
             self.span.end = closing.ok_or_else(unclosed)?.span.end;
         }
-        Ok(Kind::Queue { arguments: arguments.into(), lines })
+        Ok(Kind::Queue {
+            arguments: arguments.into(),
+            lines,
+        })
     }
 }
 
@@ -158,13 +216,19 @@ fn directive(name: &str, options: &str, value: &str) -> Option<Kind> {
         "warning" => Some(Kind::Warning),
         "include" => {
             let mut options = options.split_ascii_whitespace().peekable();
-            let optional = options.next_if(|word| matches!(*word, "ifexist" | "ifexists")).is_some();
+            let optional = options
+                .next_if(|word| matches!(*word, "ifexist" | "ifexists"))
+                .is_some();
             let runs_command = match options.next() {
                 Some("command" | "output") => true,
                 Some(_) => return None,
                 None => false,
             };
-            Some(Kind::Include { file: value.into(), optional, runs_command })
+            Some(Kind::Include {
+                file: value.into(),
+                optional,
+                runs_command,
+            })
         }
         _ => None,
     }

@@ -5,8 +5,13 @@ use compact_str::format_compact;
 use super::condition::boolean;
 use super::expand::mask_match_time;
 use super::macros::{Definition, Macros};
-use super::{Amount, Job, Problem, ProblemKind, Transfer, UNKNOWN, Universe, Unseen, Value, is_known, limits};
-use crate::syntax::arguments::{parse_size, split_arguments, split_environment, split_files, split_remaps, split_variable, unquote};
+use super::{
+    Amount, Job, Problem, ProblemKind, Transfer, UNKNOWN, Universe, Unseen, Value, is_known, limits,
+};
+use crate::syntax::arguments::{
+    parse_size, split_arguments, split_environment, split_files, split_remaps, split_variable,
+    unquote,
+};
 use crate::syntax::commands::Meaning;
 use crate::syntax::{Span, Text, Version, arithmetic, excerpt, nearest};
 
@@ -31,7 +36,13 @@ struct Draft {
 }
 
 pub(super) fn sets_initialdir(definition: &Definition) -> bool {
-    matches!(definition.meaning, Meaning::Command { name: "initialdir", .. })
+    matches!(
+        definition.meaning,
+        Meaning::Command {
+            name: "initialdir",
+            ..
+        }
+    )
 }
 
 fn invalid(span: Span, message: impl Into<String>) -> Problem {
@@ -48,12 +59,20 @@ fn is_in_force(definition: &Definition, layer: usize, macros: &Macros) -> bool {
         ),
         _ => false,
     };
-    !outranked && layers[..layer].iter().all(|stronger| stronger.get(&definition.name).is_none())
+    !outranked
+        && layers[..layer]
+            .iter()
+            .all(|stronger| stronger.get(&definition.name).is_none())
 }
 
 impl Assembler {
     pub fn new(span: Span, several: bool) -> Self {
-        Self { span, first: several.then(Vec::new), first_environment: Vec::new(), bytes: 0 }
+        Self {
+            span,
+            first: several.then(Vec::new),
+            first_environment: Vec::new(),
+            bytes: 0,
+        }
     }
 
     pub fn job(&mut self, macros: &Macros) -> Result<Job, Unseen> {
@@ -62,24 +81,50 @@ impl Assembler {
         draft.job.environment.clone_from(&self.first_environment);
         let (mut problems, mut count) = (Vec::new(), 0);
         for (depth, layer) in macros.layers().into_iter().enumerate() {
-            for definition in layer.definitions.iter().filter(|definition| is_in_force(definition, depth, macros)) {
+            for definition in layer
+                .definitions
+                .iter()
+                .filter(|definition| is_in_force(definition, depth, macros))
+            {
                 let mut text = mask_match_time(macros.expand(&definition.value, definition.span)?);
                 match &mut self.first {
                     Some(first) if process == 0 => first.push(text.clone()),
-                    Some(first) if text.is_empty() && is_inherited(definition) => text.clone_from(&first[count]),
+                    Some(first) if text.is_empty() && is_inherited(definition) => {
+                        text.clone_from(&first[count])
+                    }
                     _ => {}
+                }
+                if let (0, Meaning::Command { name, .. }) = (process, definition.meaning) {
+                    macros.setup.note(|notes| {
+                        notes
+                            .commands
+                            .push((name, definition.value.clone(), definition.span))
+                    });
                 }
                 count += 1;
                 self.bytes += text.len() + size_of::<Value>();
                 if self.bytes > limits::NODE_BYTES {
-                    return Err(Problem::limit(self.span, limits::NODE_BYTES, "bytes in one node's jobs").into());
+                    return Err(Problem::limit(
+                        self.span,
+                        limits::NODE_BYTES,
+                        "bytes in one node's jobs",
+                    )
+                    .into());
                 }
-                if let Err(problem) = draft.take(definition, Value { text, span: definition.span }) {
+                if let Err(problem) = draft.take(
+                    definition,
+                    Value {
+                        text,
+                        span: definition.span,
+                    },
+                ) {
                     problems.push(problem);
                 }
             }
         }
-        if problems.is_empty() && let Err(problem) = draft.settle() {
+        if problems.is_empty()
+            && let Err(problem) = draft.settle()
+        {
             problems.push(problem);
         }
         if !problems.is_empty() {
@@ -123,7 +168,15 @@ impl Draft {
             gpus: Amount::Unset,
             commands: Vec::new(),
         };
-        Self { job, version, universe: None, transfer: None, transfer_executable: None, shell: None, docker_image: None }
+        Self {
+            job,
+            version,
+            universe: None,
+            transfer: None,
+            transfer_executable: None,
+            shell: None,
+            docker_image: None,
+        }
     }
 
     fn take(&mut self, definition: &Definition, mut value: Value) -> Result<(), Problem> {
@@ -169,9 +222,15 @@ impl Draft {
             "transfer_output_files" => job.outputs = Some(files()),
             "transfer_output_remaps" => {
                 if !text.starts_with(['"', UNKNOWN]) && needs_quoted_remaps(self.version) {
-                    return Err(faulty(format!("HTCondor {} needs the whole value in double quotes", self.version)));
+                    return Err(faulty(format!(
+                        "HTCondor {} needs the whole value in double quotes",
+                        self.version
+                    )));
                 }
-                job.remaps = split_remaps(text).into_iter().map(|(from, to)| (from, at(to))).collect();
+                job.remaps = split_remaps(text)
+                    .into_iter()
+                    .map(|(from, to)| (from, at(to)))
+                    .collect();
             }
             "request_cpus" => job.cpus = count(value.text),
             "request_gpus" => job.gpus = count(value.text),
@@ -183,13 +242,27 @@ impl Draft {
             "shell" => self.shell = Some(value),
             "output_directory" if self.version < Version(25, 5, 0) => {}
             "universe" if is_known(text) => self.universe = Some(value),
-            "transfer_executable" if is_known(text) => self.transfer_executable = Some(!text.starts_with(['f', 'F'])),
+            "transfer_executable" if is_known(text) => {
+                self.transfer_executable = Some(!text.starts_with(['f', 'F']))
+            }
             "preserve_relative_paths" if is_known(text) => {
-                job.preserve_relative_paths = boolean(text).ok_or_else(|| faulty(format!("`{}` is neither true nor false", excerpt(text))))?;
+                job.preserve_relative_paths = boolean(text).ok_or_else(|| {
+                    faulty(format!("`{}` is neither true nor false", excerpt(text)))
+                })?;
             }
             "should_transfer_files" if is_known(text) => {
                 self.transfer = Some(span);
-                job.transfer = choose(name, &value, &[("YES", Transfer::Yes), ("NO", Transfer::No), ("IF_NEEDED", Transfer::IfNeeded), ("TRUE", Transfer::Yes), ("FALSE", Transfer::No)])?;
+                job.transfer = choose(
+                    name,
+                    &value,
+                    &[
+                        ("YES", Transfer::Yes),
+                        ("NO", Transfer::No),
+                        ("IF_NEEDED", Transfer::IfNeeded),
+                        ("TRUE", Transfer::Yes),
+                        ("FALSE", Transfer::No),
+                    ],
+                )?;
             }
             _ => job.commands.push((Text::const_new(name), value)),
         }
@@ -197,7 +270,9 @@ impl Draft {
     }
 
     fn settle(&mut self) -> Result<(), Problem> {
-        self.job.commands.sort_unstable_by(|(one, _), (other, _)| one.cmp(other));
+        self.job
+            .commands
+            .sort_unstable_by(|(one, _), (other, _)| one.cmp(other));
         self.settle_universe()?;
         self.settle_executable()?;
         self.settle_transfer()
@@ -221,11 +296,21 @@ impl Draft {
         let span = self.universe.as_ref().map_or(job.span, |value| value.span);
         match (job.universe, &job.image, &self.docker_image) {
             (Vanilla | Container | Docker, Some(image), Some(docker)) => {
-                let problem = invalid(image.span, "a job cannot have both `container_image` and `docker_image`");
+                let problem = invalid(
+                    image.span,
+                    "a job cannot have both `container_image` and `docker_image`",
+                );
                 return Err(problem.with_related(docker.span, "the other is set here"));
             }
-            (Docker, _, None) => return Err(invalid(span, "the docker universe needs a `docker_image`")),
-            (Container, None, None) => return Err(invalid(span, "the container universe needs a `container_image` or `docker_image`")),
+            (Docker, _, None) => {
+                return Err(invalid(span, "the docker universe needs a `docker_image`"));
+            }
+            (Container, None, None) => {
+                return Err(invalid(
+                    span,
+                    "the container universe needs a `container_image` or `docker_image`",
+                ));
+            }
             (Vanilla, Some(_), _) | (Vanilla, _, Some(_)) => job.universe = Container,
             _ => {}
         }
@@ -243,14 +328,18 @@ impl Draft {
         let job = &mut self.job;
         let in_image = matches!(job.universe, Universe::Container | Universe::Docker);
         if let Some(shell) = self.shell.take() {
-            let at = |text: &str| Value { text: text.into(), span: shell.span };
+            let at = |text: &str| Value {
+                text: text.into(),
+                span: shell.span,
+            };
             (job.executable, job.transfer_executable) = (Some(at("/bin/sh")), false);
             job.arguments = vec![at("-c"), shell];
             return Ok(());
         }
         job.transfer_executable = match &job.executable {
             Some(path) => {
-                let taken_from_image = in_image && path.text.starts_with('/') && self.version < Version(23, 10, 0);
+                let taken_from_image =
+                    in_image && path.text.starts_with('/') && self.version < Version(23, 10, 0);
                 self.transfer_executable.unwrap_or(!taken_from_image)
             }
             None if in_image || job.universe == Universe::Other => false,
@@ -261,22 +350,44 @@ impl Draft {
 
     fn settle_transfer(&mut self) -> Result<(), Problem> {
         let job = &mut self.job;
-        let when = job.command("when_to_transfer_output").filter(|when| is_known(&when.text));
-        let modes = [("ON_EXIT", (true, false)), ("ON_EXIT_OR_EVICT", (true, true)), ("ON_SUCCESS", (true, false)), ("NEVER", (false, false))];
-        let mode = when.map(|when| choose("when_to_transfer_output", when, &modes).map(|mode| (when.span, mode))).transpose()?;
+        let when = job
+            .command("when_to_transfer_output")
+            .filter(|when| is_known(&when.text));
+        let modes = [
+            ("ON_EXIT", (true, false)),
+            ("ON_EXIT_OR_EVICT", (true, true)),
+            ("ON_SUCCESS", (true, false)),
+            ("NEVER", (false, false)),
+        ];
+        let mode = when
+            .map(|when| {
+                choose("when_to_transfer_output", when, &modes).map(|mode| (when.span, mode))
+            })
+            .transpose()?;
         let contradiction = |span: Span, what: &str| {
             let problem = invalid(span, format!("{what} contradicts `should_transfer_files`"));
-            Err(self.transfer.into_iter().fold(problem, |problem, other| problem.with_related(other, "which is set here")))
+            Err(self.transfer.into_iter().fold(problem, |problem, other| {
+                problem.with_related(other, "which is set here")
+            }))
         };
         if job.transfer == Transfer::No {
-            if let Some(file) = job.inputs.first().or(job.outputs.iter().flatten().next()).filter(|file| is_known(&file.text)) {
+            if let Some(file) = job
+                .inputs
+                .first()
+                .or(job.outputs.iter().flatten().next())
+                .filter(|file| is_known(&file.text))
+            {
                 return contradiction(file.span, "naming files to transfer");
             }
         }
         match mode {
-            Some((span, (transfers, _))) if transfers == (job.transfer == Transfer::No) => return contradiction(span, "`when_to_transfer_output`"),
+            Some((span, (transfers, _))) if transfers == (job.transfer == Transfer::No) => {
+                return contradiction(span, "`when_to_transfer_output`");
+            }
             Some((_, (_, true))) if self.transfer.is_none() => job.transfer = Transfer::Yes,
-            Some((span, (_, true))) if job.transfer == Transfer::IfNeeded => return contradiction(span, "ON_EXIT_OR_EVICT"),
+            Some((span, (_, true))) if job.transfer == Transfer::IfNeeded => {
+                return contradiction(span, "ON_EXIT_OR_EVICT");
+            }
             _ => {}
         }
         Ok(())
@@ -284,11 +395,22 @@ impl Draft {
 }
 
 fn choose<T: Copy>(command: &str, value: &Value, choices: &[(&str, T)]) -> Result<T, Problem> {
-    let found = choices.iter().find(|(name, _)| name.eq_ignore_ascii_case(value.text.trim_ascii()));
+    let found = choices
+        .iter()
+        .find(|(name, _)| name.eq_ignore_ascii_case(value.text.trim_ascii()));
     found.map(|&(_, choice)| choice).ok_or_else(|| {
-        let names = choices.iter().map(|&(name, _)| name).filter(|name| name.starts_with(char::is_alphabetic));
-        let problem = invalid(value.span, format!("`{}` is no value for `{command}`", excerpt(&value.text)));
-        let problem = problem.with_help(format!("it takes {}", names.clone().collect::<Vec<_>>().join(", ")));
+        let names = choices
+            .iter()
+            .map(|&(name, _)| name)
+            .filter(|name| name.starts_with(char::is_alphabetic));
+        let problem = invalid(
+            value.span,
+            format!("`{}` is no value for `{command}`", excerpt(&value.text)),
+        );
+        let problem = problem.with_help(format!(
+            "it takes {}",
+            names.clone().collect::<Vec<_>>().join(", ")
+        ));
         problem.suggesting(nearest(&value.text, names))
     })
 }
@@ -306,7 +428,13 @@ fn environment(variables: &mut Vec<(Text, Value)>, value: &Value) -> Result<(), 
             Err(_) if entry.contains(UNKNOWN) => (entry.as_str(), entry.as_str()),
             pair => pair?,
         };
-        variables.push((name.into(), Value { text: text.into(), span: value.span }));
+        variables.push((
+            name.into(),
+            Value {
+                text: text.into(),
+                span: value.span,
+            },
+        ));
     }
     // The last value of a name counts.
     if variables.len() > 1 {

@@ -9,16 +9,24 @@ use crate::syntax::{Span, Version, arithmetic, excerpt};
 
 /// A setting's or command's value as a truth value.
 pub(super) fn boolean(text: &str) -> Option<bool> {
-    truth_word(text.trim_ascii()).or_else(|| arithmetic::evaluate(text).ok().map(|number| number.real() != 0.0))
+    truth_word(text.trim_ascii()).or_else(|| {
+        arithmetic::evaluate(text)
+            .ok()
+            .map(|number| number.real() != 0.0)
+    })
 }
 
 fn truth_word(text: &str) -> Option<bool> {
     let among = |words: [&str; 3]| words.iter().any(|word| text.eq_ignore_ascii_case(word));
-    among(["true", "yes", "t"]).then_some(true).or(among(["false", "no", "f"]).then_some(false))
+    among(["true", "yes", "t"])
+        .then_some(true)
+        .or(among(["false", "no", "f"]).then_some(false))
 }
 
 fn literal(text: &str) -> Option<bool> {
-    let number = text.starts_with(|first: char| first.is_ascii_digit() || "-.".contains(first)).then(|| text.parse::<f64>().ok());
+    let number = text
+        .starts_with(|first: char| first.is_ascii_digit() || "-.".contains(first))
+        .then(|| text.parse::<f64>().ok());
     truth_word(text).or(number.flatten().map(|number| number != 0.0))
 }
 
@@ -32,7 +40,8 @@ impl Macros<'_> {
         let text = negated.unwrap_or(&expanded).trim_ascii();
         let after = |keyword: &str| {
             let (word, rest) = text.split_at_checked(keyword.len())?;
-            (word.eq_ignore_ascii_case(keyword) && !rest.starts_with(char::is_alphanumeric)).then(|| rest.trim_ascii())
+            (word.eq_ignore_ascii_case(keyword) && !rest.starts_with(char::is_alphanumeric))
+                .then(|| rest.trim_ascii())
         };
         let value = if text.is_empty() && written.contains('$') {
             Some(false)
@@ -58,11 +67,17 @@ impl Macros<'_> {
 }
 
 fn compare(version: Version, comparison: &str) -> Option<bool> {
-    let (operator, number) = comparison.split_at(comparison.find(|letter| !"<>=!".contains(letter))?);
-    let parts: Result<Vec<u16>, _> = number.trim_ascii().trim_start_matches(['v', 'V']).split('.').map(str::parse).collect();
+    let (operator, number) =
+        comparison.split_at(comparison.find(|letter| !"<>=!".contains(letter))?);
+    let parts: Result<Vec<u16>, _> = number
+        .trim_ascii()
+        .trim_start_matches(['v', 'V'])
+        .split('.')
+        .map(str::parse)
+        .collect();
     let order = match *parts.ok()? {
-        [major @ 6.., minor] => version.cmp(&Version(major, minor, version.2)),
-        [major @ 6.., minor, patch] => version.cmp(&Version(major, minor, patch)),
+        [major @ (6..), minor] => version.cmp(&Version(major, minor, version.2)),
+        [major @ (6..), minor, patch] => version.cmp(&Version(major, minor, patch)),
         _ => return None,
     };
     match operator {

@@ -14,31 +14,62 @@ pub(super) struct Knobs(Vec<(Text, Text)>);
 
 impl Knobs {
     /// Reads the first of the files that CONFIG statements name; the others must be the same.
-    pub fn read(named: &[(Text, Span)], sources: &Sources, version: Version, problems: &mut Vec<Problem>) -> (Self, Option<(PathBuf, Span)>) {
-        let Some((path, span)) = named.first() else { return Default::default() };
+    pub fn read(
+        named: &[(Text, Span)],
+        sources: &Sources,
+        version: Version,
+        problems: &mut Vec<Problem>,
+    ) -> (Self, Option<(PathBuf, Span)>) {
+        let Some((path, span)) = named.first() else {
+            return Default::default();
+        };
         let source = sources.read(path);
         for (other, other_span) in &named[1..] {
             if other != path && sources.read(other).ok() != source.as_ref().ok().copied() {
-                let problem = Problem::new(ProblemKind::Structure, *other_span, "a DAG can have only one CONFIG file");
+                let problem = Problem::new(
+                    ProblemKind::Structure,
+                    *other_span,
+                    "a DAG can have only one CONFIG file",
+                );
                 problems.push(problem.with_related(*span, "the first is named here"));
             }
         }
         let statements = match source {
-            Ok(source) => Submit::parse(sources.file(source), sources.whole(source), Joining::Direct, version).statements,
+            Ok(source) => {
+                Submit::parse(
+                    sources.file(source),
+                    sources.whole(source),
+                    Joining::Direct,
+                    version,
+                )
+                .statements
+            }
             Err(error) => {
-                problems.push(Problem::new(ProblemKind::MissingFile, *span, format!("cannot read the CONFIG file `{path}`: {error}")));
+                problems.push(Problem::new(
+                    ProblemKind::MissingFile,
+                    *span,
+                    format!("cannot read the CONFIG file `{path}`: {error}"),
+                ));
                 Vec::new()
             }
         };
-        let knobs = statements.into_iter().filter_map(|statement| match statement.kind {
-            Kind::Assign { name, value, .. } => Some((name, value)),
-            _ => None,
-        });
-        (Self(knobs.collect()), Some((sources.run_dir().join(path), *span)))
+        let knobs = statements
+            .into_iter()
+            .filter_map(|statement| match statement.kind {
+                Kind::Assign { name, value, .. } => Some((name, value)),
+                _ => None,
+            });
+        (
+            Self(knobs.collect()),
+            Some((sources.run_dir().join(path), *span)),
+        )
     }
 
     pub fn get(&self, name: &str) -> Option<&str> {
-        let found = self.0.iter().rfind(|(knob, _)| knob.eq_ignore_ascii_case(name));
+        let found = self
+            .0
+            .iter()
+            .rfind(|(knob, _)| knob.eq_ignore_ascii_case(name));
         found.map(|(_, value)| value.as_str())
     }
 
@@ -48,7 +79,9 @@ impl Knobs {
 
     pub fn dialect(&self, version: Version) -> Dialect {
         let usual = Dialect::of(version);
-        let older = self.flag("DAGMAN_USE_OLD_FILE_PARSER").filter(|_| version >= Version(25, 5, 0));
+        let older = self
+            .flag("DAGMAN_USE_OLD_FILE_PARSER")
+            .filter(|_| version >= Version(25, 5, 0));
         Dialect {
             newer_parser: older.map_or(usual.newer_parser, |older| !older),
             append_vars: self.flag("DAGMAN_DEFAULT_APPEND_VARS") == Some(true),

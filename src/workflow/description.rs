@@ -10,7 +10,10 @@ use rustc_hash::FxHashMap;
 use super::evaluate::Evaluation;
 use super::interpret::Interpreted;
 use super::macros::Setup;
-use super::{Job, Node, NodeId, Notes, Problem, ProblemKind, Sources, Unseen, Workflow, interpret, limits, paths};
+use super::{
+    Job, Node, NodeId, Notes, Problem, ProblemKind, Sources, Unseen, Workflow, interpret, limits,
+    paths,
+};
 use crate::syntax::lines::{Joining, Lines};
 use crate::syntax::submit::Submit;
 use crate::syntax::{SourceId, Span, Text, Version};
@@ -41,14 +44,21 @@ pub(super) struct Prepared {
 impl Prepared {
     pub fn new(sources: &Sources, part: Span, joining: Joining, version: Version) -> Self {
         let submit = Submit::parse(sources.file(part.source), part, joining, version);
-        Self { fixed: interpret::for_any_node(&submit, sources, version), submit, refusals: Default::default() }
+        Self {
+            fixed: interpret::for_any_node(&submit, sources, version),
+            submit,
+            refusals: Default::default(),
+        }
     }
 
     fn jobs(&self, setup: Setup, vars: Vec<crate::syntax::dag::Var>) -> Result<Vec<Job>, Unseen> {
         /// After so many, the remaining nodes are refused unread.
         const PATIENCE: u32 = 8;
         let (count, first) = &self.refusals;
-        if let Some(refusal) = first.get().filter(|_| count.load(Ordering::Relaxed) >= PATIENCE) {
+        if let Some(refusal) = first
+            .get()
+            .filter(|_| count.load(Ordering::Relaxed) >= PATIENCE)
+        {
             return Err(Unseen::clone(refusal));
         }
         Evaluation { setup, prepared: self, vars }.jobs().inspect_err(|unseen| {
@@ -73,11 +83,19 @@ pub(super) struct Catalog {
 impl Catalog {
     pub fn file(&mut self, dir: &str, file: &str) -> DescriptionId {
         let found = self.by_path.entry(paths::join(dir, file));
-        *found.or_insert_with_key(|path| add(&mut self.entries, Place::File(path.clone(), OnceLock::new())))
+        *found.or_insert_with_key(|path| {
+            add(
+                &mut self.entries,
+                Place::File(path.clone(), OnceLock::new()),
+            )
+        })
     }
 
     pub fn inline(&mut self, body: Span) -> DescriptionId {
-        *self.by_body.entry(body).or_insert_with(|| add(&mut self.entries, Place::Inline(body, OnceLock::new())))
+        *self
+            .by_body
+            .entry(body)
+            .or_insert_with(|| add(&mut self.entries, Place::Inline(body, OnceLock::new())))
     }
 
     pub fn name(&mut self, scope: u32, name: &str, body: Span) {
@@ -90,9 +108,13 @@ impl Catalog {
     pub fn finish(mut self, nodes: &mut [Node]) -> Vec<Entry> {
         let mut used = vec![false; self.entries.len()];
         for node in nodes {
-            let Some(id) = &mut node.described_by else { continue };
+            let Some(id) = &mut node.described_by else {
+                continue;
+            };
             if !self.named.is_empty() {
-                let named = [Some(0), Some(node.scope), None].into_iter().find_map(|scope| self.named.get(&(scope, node.description.clone())));
+                let named = [Some(0), Some(node.scope), None]
+                    .into_iter()
+                    .find_map(|scope| self.named.get(&(scope, node.description.clone())));
                 *id = named.copied().unwrap_or(*id);
             }
             self.entries[id.0 as usize].shared = std::mem::replace(&mut used[id.0 as usize], true);
@@ -102,7 +124,10 @@ impl Catalog {
 }
 
 fn add(entries: &mut Vec<Entry>, place: Place) -> DescriptionId {
-    entries.push(Entry { place, shared: false });
+    entries.push(Entry {
+        place,
+        shared: false,
+    });
     DescriptionId(entries.len() as u32 - 1)
 }
 
@@ -127,46 +152,84 @@ impl Workflow {
 
     /// As a submit file would have to read to mean the same.
     pub(super) fn inline_text(&self, id: DescriptionId) -> Option<Text> {
-        let Place::Inline(body, _) = self.descriptions[id.0 as usize].place else { return None };
-        let lines = Lines::new(self.sources.file(body.source), body, self.dialect.inline_joining());
+        let Place::Inline(body, _) = self.descriptions[id.0 as usize].place else {
+            return None;
+        };
+        let lines = Lines::new(
+            self.sources.file(body.source),
+            body,
+            self.dialect.inline_joining(),
+        );
         Some(lines.fold(Text::default(), |text, line| text + &line.text + "\n"))
     }
 
-    pub(super) fn evaluate(&self, id: NodeId, notes: Option<&RefCell<Notes>>) -> Result<Vec<Job>, Unseen> {
+    pub(super) fn evaluate(
+        &self,
+        id: NodeId,
+        notes: Option<&RefCell<Notes>>,
+    ) -> Result<Vec<Job>, Unseen> {
         let node = self.node(id);
-        let description = node.described_by.filter(|_| !node.noop).ok_or(Unseen::NoJob)?;
+        let description = node
+            .described_by
+            .filter(|_| !node.noop)
+            .ok_or(Unseen::NoJob)?;
         let setup = Setup {
             sources: &self.sources,
             version: self.request.version,
             node: Some(&node.name),
             dir: &node.dir,
-            file: self.description_path(description).map(|_| node.description.as_str()),
+            file: self
+                .description_path(description)
+                .map(|_| node.description.as_str()),
             retry: 0,
             hide_environment: self.hide_environment,
             notes,
         };
-        self.with_prepared(node, |prepared| prepared.jobs(setup, self.effective_vars(id)))?
+        self.with_prepared(node, |prepared| {
+            prepared.jobs(setup, self.effective_vars(id))
+        })?
     }
 
-    fn with_prepared<T>(&self, node: &Node, work: impl FnOnce(&Prepared) -> T) -> Result<T, Unseen> {
+    fn with_prepared<T>(
+        &self,
+        node: &Node,
+        work: impl FnOnce(&Prepared) -> T,
+    ) -> Result<T, Unseen> {
         let entry = &self.descriptions[node.described_by.ok_or(Unseen::NoJob)?.0 as usize];
         let (part, joining, cache, shared) = match &entry.place {
-            Place::Inline(body, cache) => (*body, self.dialect.inline_joining(), cache, entry.shared),
+            Place::Inline(body, cache) => {
+                (*body, self.dialect.inline_joining(), cache, entry.shared)
+            }
             Place::File(path, source) => {
-                let read = source.get_or_init(|| self.sources.read(path).map_err(|error| error.kind()));
+                let read =
+                    source.get_or_init(|| self.sources.read(path).map_err(|error| error.kind()));
                 let id = read.map_err(|error| unreadable(error, path, node.span))?;
                 let source = self.sources.source(id);
-                (self.sources.whole(id), Joining::Direct, &source.prepared, entry.shared || source.asked_again.load(Ordering::Relaxed))
+                (
+                    self.sources.whole(id),
+                    Joining::Direct,
+                    &source.prepared,
+                    entry.shared || source.asked_again.load(Ordering::Relaxed),
+                )
             }
         };
         let prepare = || Prepared::new(&self.sources, part, joining, self.request.version);
-        Ok(if shared { work(cache.get_or_init(|| Box::new(prepare()))) } else { work(&prepare()) })
+        Ok(if shared {
+            work(cache.get_or_init(|| Box::new(prepare())))
+        } else {
+            work(&prepare())
+        })
     }
 }
 
 pub(super) fn unreadable(error: io::ErrorKind, path: &str, span: Span) -> Unseen {
     match error {
-        io::ErrorKind::FileTooLarge => Problem::limit(span, limits::FILE_BYTES, "bytes in a file").into(),
-        _ => Unseen::Missing { path: path.into(), span },
+        io::ErrorKind::FileTooLarge => {
+            Problem::limit(span, limits::FILE_BYTES, "bytes in a file").into()
+        }
+        _ => Unseen::Missing {
+            path: path.into(),
+            span,
+        },
     }
 }

@@ -32,7 +32,9 @@ impl<'a> Evaluation<'a> {
         let mut macros = Macros::new(self.setup);
         let appended = |var: &&Var| var.append || self.appends_all();
         for var in self.vars.iter().filter(|var| !appended(var)) {
-            macros.prepended.set(var.name.clone(), macros.reassigned(var)?, var.span);
+            macros
+                .prepended
+                .set(var.name.clone(), macros.reassigned(var)?, var.span);
         }
         let stop = match &self.prepared.fixed {
             Some(fixed) => {
@@ -42,7 +44,9 @@ impl<'a> Evaluation<'a> {
             None => interpret(&self.prepared.submit, &mut macros)?,
         };
         for var in self.vars.iter().filter(appended) {
-            macros.appended.set(var.name.clone(), macros.reassigned(var)?, var.span);
+            macros
+                .appended
+                .set(var.name.clone(), macros.reassigned(var)?, var.span);
         }
         Ok((macros, stop))
     }
@@ -52,7 +56,10 @@ impl<'a> Evaluation<'a> {
         self.take_notes(&macros, stop);
         let submit = &self.prepared.submit;
         match stop.queue.map(|index| &submit.statements[index]) {
-            Some(Statement { kind: Kind::Queue { arguments, lines }, span }) => run_queue(&mut macros, arguments, lines, *span),
+            Some(Statement {
+                kind: Kind::Queue { arguments, lines },
+                span,
+            }) => run_queue(&mut macros, arguments, lines, *span),
             _ => run_queue(&mut macros, "", &[], self.implied_queue()?),
         }
     }
@@ -60,10 +67,21 @@ impl<'a> Evaluation<'a> {
     /// Where a description without a `queue` statement stands for one job.
     pub fn implied_queue(&self) -> Result<Span, Unseen> {
         let submit = &self.prepared.submit;
-        let last = submit.statements.last().map_or(Span { end: submit.span.start, ..submit.span }, |last| last.span);
+        let last = submit.statements.last().map_or(
+            Span {
+                end: submit.span.start,
+                ..submit.span
+            },
+            |last| last.span,
+        );
         if self.setup.file.is_some() && !self.setup.version.rereads_inline_descriptions() {
-            let message = format!("this submit file has no queue statement, which HTCondor {} needs", self.setup.version);
-            return Err(Problem::new(ProblemKind::SubmitSyntax, last, message).with_help("add a line `queue` at the end").into());
+            let message = format!(
+                "this submit file has no queue statement, which HTCondor {} needs",
+                self.setup.version
+            );
+            return Err(Problem::new(ProblemKind::SubmitSyntax, last, message)
+                .with_help("add a line `queue` at the end")
+                .into());
         }
         Ok(last)
     }
@@ -71,7 +89,8 @@ impl<'a> Evaluation<'a> {
     fn take_notes(&self, macros: &Macros, stop: Stop) {
         self.setup.note(|notes| {
             let statements = &self.prepared.submit.statements;
-            let (read, ignored) = statements.split_at(stop.queue.map_or(statements.len(), |queue| queue + 1));
+            let (read, ignored) =
+                statements.split_at(stop.queue.map_or(statements.len(), |queue| queue + 1));
             let assignment = |statement: &Statement| match &statement.kind {
                 Kind::Assign { name, .. } => Some((name.clone(), statement.span)),
                 _ => None,
@@ -82,12 +101,20 @@ impl<'a> Evaluation<'a> {
             // Under an `if`, later statements are the other branches.
             if stop.open_conditions == 0 {
                 notes.after_queue = ignored.iter().filter_map(assignment).collect();
-                let queues = ignored.iter().filter(|statement| matches!(statement.kind, Kind::Queue { .. }));
+                let queues = ignored
+                    .iter()
+                    .filter(|statement| matches!(statement.kind, Kind::Queue { .. }));
                 notes.extra_queues = queues.map(|statement| statement.span).collect();
             }
             for var in &macros.prepended.definitions {
-                if let Some(winner) = macros.file.get(&var.name).filter(|_| !notes.used.contains(&var.name.to_ascii_lowercase())) {
-                    notes.overridden.push((var.name.clone(), var.span, winner.span));
+                if let Some(winner) = macros
+                    .file
+                    .get(&var.name)
+                    .filter(|_| !notes.used.contains(&var.name.to_ascii_lowercase()))
+                {
+                    notes
+                        .overridden
+                        .push((var.name.clone(), var.span, winner.span));
                 }
             }
         });
@@ -104,14 +131,29 @@ impl Macros<'_> {
     }
 }
 
-fn run_queue(macros: &mut Macros, arguments: &str, lines: &[Text], span: Span) -> Result<Vec<Job>, Unseen> {
-    let invalid = |message: String| Unseen::from(Problem::new(ProblemKind::SubmitSyntax, span, message));
+fn run_queue(
+    macros: &mut Macros,
+    arguments: &str,
+    lines: &[Text],
+    span: Span,
+) -> Result<Vec<Job>, Unseen> {
+    let invalid =
+        |message: String| Unseen::from(Problem::new(ProblemKind::SubmitSyntax, span, message));
     let arguments = macros.expand(arguments, span)?;
     let queue = Queue::parse(&arguments).map_err(invalid)?;
-    let count = match arithmetic::evaluate(if queue.count.is_empty() { "1" } else { queue.count }) {
+    let count = match arithmetic::evaluate(if queue.count.is_empty() {
+        "1"
+    } else {
+        queue.count
+    }) {
         Ok(count) if count.integer() >= 0 => count.integer() as usize,
         Err(Failure::Unsupported) => return Err(Unseen::Unknowable(span)),
-        _ => return Err(invalid(format!("`{}` is neither a number of jobs nor `name in|from|matching items`", excerpt(queue.count)))),
+        _ => {
+            return Err(invalid(format!(
+                "`{}` is neither a number of jobs nor `name in|from|matching items`",
+                excerpt(queue.count)
+            )));
+        }
     };
     let mut items = match queue.source {
         Some(source) => items(&queue, source, lines, &macros.setup, span)?,
@@ -119,13 +161,25 @@ fn run_queue(macros: &mut Macros, arguments: &str, lines: &[Text], span: Span) -
     };
     let mut variables: Vec<Text> = queue.variables.iter().map(Text::new).collect();
     match queue.table {
-        Some("") if !items.is_empty() => variables = items.remove(0).split(',').map(|name| name.trim_ascii().into()).collect(),
+        Some("") if !items.is_empty() => {
+            variables = items
+                .remove(0)
+                .split(',')
+                .map(|name| name.trim_ascii().into())
+                .collect()
+        }
         Some(_) => return Err(Unseen::Unknowable(span)),
         None if variables.is_empty() && queue.source.is_some() => variables.push("Item".into()),
         None => {}
     }
-    macros.setup.note(|notes| notes.item_variables.clone_from(&variables));
-    let total = queue.slice.indices(items.len()).count().saturating_mul(count);
+    macros
+        .setup
+        .note(|notes| notes.item_variables.clone_from(&variables));
+    let total = queue
+        .slice
+        .indices(items.len())
+        .count()
+        .saturating_mul(count);
     if total > limits::JOBS {
         return Err(Problem::limit(span, limits::JOBS, "jobs in one queue statement").into());
     }
@@ -134,10 +188,16 @@ fn run_queue(macros: &mut Macros, arguments: &str, lines: &[Text], span: Span) -
     for row in queue.slice.indices(items.len()).filter(|_| count > 0) {
         let mut values = split_item(&items[row], variables.len(), queue.table.is_none());
         for variable in &variables {
-            macros.item.set(variable.clone(), values.next().unwrap_or("").into(), span);
+            macros
+                .item
+                .set(variable.clone(), values.next().unwrap_or("").into(), span);
         }
         for step in 0..count {
-            macros.position = Some(Position { process: jobs.len() as u32, row, step });
+            macros.position = Some(Position {
+                process: jobs.len() as u32,
+                row,
+                step,
+            });
             jobs.push(assembler.job(macros)?);
         }
     }

@@ -45,7 +45,8 @@ impl Macros<'_> {
             return Ok(value.clone());
         }
         let is_self = |reference: &Reference| {
-            (reference.function.is_empty() || is_path_function(reference.function)) && reference.name_and_default().0.eq_ignore_ascii_case(name)
+            (reference.function.is_empty() || is_path_function(reference.function))
+                && reference.name_and_default().0.eq_ignore_ascii_case(name)
         };
         let expansion = Expansion::new(self, span);
         let mut text = Text::default();
@@ -66,13 +67,23 @@ fn has_dollar(text: &str) -> bool {
 
 impl<'a> Expansion<'a> {
     fn new(macros: &'a Macros<'a>, span: Span) -> Self {
-        Self { macros, span, substitutions: Cell::new(0), copied: Cell::new(0), function_depth: Cell::new(0) }
+        Self {
+            macros,
+            span,
+            substitutions: Cell::new(0),
+            copied: Cell::new(0),
+            function_depth: Cell::new(0),
+        }
     }
 
     /// For a function's argument.
     pub fn inner(&self, name: &str, text: &str) -> Result<Text, Problem> {
         let depth = self.function_depth.replace(self.function_depth.get() + 1);
-        let expanded = if depth < FUNCTION_DEPTH { self.all(text) } else { Err(self.endless(name, &[])) };
+        let expanded = if depth < FUNCTION_DEPTH {
+            self.all(text)
+        } else {
+            Err(self.endless(name, &[]))
+        };
         self.function_depth.set(depth);
         expanded
     }
@@ -82,23 +93,39 @@ impl<'a> Expansion<'a> {
         let (mut buffer, mut at) = (Cow::Borrowed(text), 0);
         loop {
             let rest = &buffer[at..];
-            let Some(reference) = references(rest).find(|reference| !reference.is_dollar()) else { break };
+            let Some(reference) = references(rest).find(|reference| !reference.is_dollar()) else {
+                break;
+            };
             let (before, after) = (&rest[..reference.range.start], &rest[reference.range.end..]);
             while active.last().is_some_and(|outer| after.len() < outer.tail) {
                 active.pop();
             }
-            let holder = active.last().and_then(|outer| outer.span).unwrap_or(self.span);
+            let holder = active
+                .last()
+                .and_then(|outer| outer.span)
+                .unwrap_or(self.span);
             let (value, span) = self.replacement(&reference, Some(holder))?;
             let nested = has_dollar(&value);
             if nested && reference.function.is_empty() && !reference.body.contains(value.as_ref()) {
                 let name = reference.name_and_default().0;
-                if let Some(first) = active.iter().position(|outer| outer.name.eq_ignore_ascii_case(name)) {
+                if let Some(first) = active
+                    .iter()
+                    .position(|outer| outer.name.eq_ignore_ascii_case(name))
+                {
                     return Err(self.endless(name, &active[first..]));
                 }
                 if active.len() >= limits::MACRO_DEPTH {
-                    return Err(Problem::limit(self.span, limits::MACRO_DEPTH, "macros within macros"));
+                    return Err(Problem::limit(
+                        self.span,
+                        limits::MACRO_DEPTH,
+                        "macros within macros",
+                    ));
                 }
-                active.push(Active { name: name.into(), span, tail: after.len() });
+                active.push(Active {
+                    name: name.into(),
+                    span,
+                    tail: after.len(),
+                });
             }
             let size = done.len() + before.len() + value.len() + after.len();
             if nested || has_dollar(before) {
@@ -121,7 +148,11 @@ impl<'a> Expansion<'a> {
     }
 
     /// `holder` is where to note an undefined name, if it is to be noted.
-    fn replacement<'r>(&self, reference: &Reference<'r>, holder: Option<Span>) -> Result<(Cow<'r, str>, Option<Span>), Problem>
+    fn replacement<'r>(
+        &self,
+        reference: &Reference<'r>,
+        holder: Option<Span>,
+    ) -> Result<(Cow<'r, str>, Option<Span>), Problem>
     where
         'a: 'r,
     {
@@ -144,7 +175,12 @@ impl<'a> Expansion<'a> {
     pub fn note_undefined(&self, name: &str, holder: Span) {
         const MOST: usize = 100;
         self.macros.setup.note(|notes| {
-            if notes.undefined.len() < MOST && !notes.undefined.iter().any(|(other, span)| other == name && *span == holder) {
+            if notes.undefined.len() < MOST
+                && !notes
+                    .undefined
+                    .iter()
+                    .any(|(other, span)| other == name && *span == holder)
+            {
                 notes.undefined.push((name.into(), holder));
             }
         });
@@ -154,23 +190,54 @@ impl<'a> Expansion<'a> {
         self.substitutions.set(self.substitutions.get() + 1);
         self.copied.set(self.copied.get() + copied);
         if size > limits::VALUE_BYTES {
-            Err(Problem::limit(self.span, limits::VALUE_BYTES, "bytes in an expanded value"))
+            Err(Problem::limit(
+                self.span,
+                limits::VALUE_BYTES,
+                "bytes in an expanded value",
+            ))
         } else if self.substitutions.get() > limits::SUBSTITUTIONS {
-            Err(Problem::limit(self.span, limits::SUBSTITUTIONS, "macro references in one value"))
+            Err(Problem::limit(
+                self.span,
+                limits::SUBSTITUTIONS,
+                "macro references in one value",
+            ))
         } else if self.copied.get() > COPYING {
-            Err(Problem::limit(self.span, COPYING, "bytes copied to expand one value"))
+            Err(Problem::limit(
+                self.span,
+                COPYING,
+                "bytes copied to expand one value",
+            ))
         } else {
             Ok(())
         }
     }
 
     fn endless(&self, name: &str, chain: &[Active]) -> Problem {
-        let span = self.macros.definition(name).map_or(self.span, |definition| definition.span);
-        let through: Vec<String> = chain.iter().skip(1).take(8).map(|link| format!("`{}`", excerpt(&link.name))).collect();
-        let through = if through.is_empty() { String::new() } else { format!(" through {}", through.join(", ")) };
-        let message = format!("the macro `{}` refers to itself{through}, so HTCondor would expand it forever", excerpt(name));
+        let span = self
+            .macros
+            .definition(name)
+            .map_or(self.span, |definition| definition.span);
+        let through: Vec<String> = chain
+            .iter()
+            .skip(1)
+            .take(8)
+            .map(|link| format!("`{}`", excerpt(&link.name)))
+            .collect();
+        let through = if through.is_empty() {
+            String::new()
+        } else {
+            format!(" through {}", through.join(", "))
+        };
+        let message = format!(
+            "the macro `{}` refers to itself{through}, so HTCondor would expand it forever",
+            excerpt(name)
+        );
         let problem = Problem::new(ProblemKind::MacroLoop, span, message);
-        match chain.last().and_then(|last| last.span).filter(|&last| last != span) {
+        match chain
+            .last()
+            .and_then(|last| last.span)
+            .filter(|&last| last != span)
+        {
             Some(last) => problem.with_related(last, "the loop closes here"),
             None => problem,
         }

@@ -71,7 +71,12 @@ impl Graph {
         let first_child = self.members.len() as u32;
         self.members.extend(link.children);
         let end = self.members.len() as u32;
-        self.links.push(StoredLink { first_child, end, weak: link.weak, span: link.span });
+        self.links.push(StoredLink {
+            first_child,
+            end,
+            weak: link.weak,
+            span: link.span,
+        });
     }
 
     /// Indexes and sorts, once every link is there.
@@ -79,8 +84,13 @@ impl Graph {
         self.into = Adjacency::new(self, nodes, |link| link.children);
         self.from = Adjacency::new(self, nodes, |link| link.parents);
         let ids = (0..nodes as u32).map(NodeId);
-        let mut open_links: Vec<u32> = ids.clone().map(|node| self.links_into(node).len() as u32).collect();
-        let mut open_parents: Vec<u32> = (0..self.link_count() as u32).map(|link| self.link(link).parents.len() as u32).collect();
+        let mut open_links: Vec<u32> = ids
+            .clone()
+            .map(|node| self.links_into(node).len() as u32)
+            .collect();
+        let mut open_parents: Vec<u32> = (0..self.link_count() as u32)
+            .map(|link| self.link(link).parents.len() as u32)
+            .collect();
         let mut order: Vec<NodeId> = ids.filter(|node| open_links[node.index()] == 0).collect();
         let mut next = 0;
         while let Some(&node) = order.get(next) {
@@ -108,7 +118,9 @@ impl Graph {
     /// Its parents and its children are each sorted and without repeats.
     pub fn link(&self, index: u32) -> Link<'_> {
         let link = &self.links[index as usize];
-        let start = index.checked_sub(1).map_or(0, |before| self.links[before as usize].end);
+        let start = index
+            .checked_sub(1)
+            .map_or(0, |before| self.links[before as usize].end);
         Link {
             parents: &self.members[start as usize..link.first_child as usize],
             children: &self.members[link.first_child as usize..link.end as usize],
@@ -160,10 +172,24 @@ impl Graph {
             [] => 0,
             [only] => children(only).len(),
             links => {
-                let (wide, narrow): (Vec<u32>, Vec<u32>) = links.iter().partition(|link| children(link).len() >= WIDE);
-                let is_new = |child: &NodeId| wide.iter().all(|link| children(link).binary_search(child).is_err());
-                let others = distinct(narrow.iter().flat_map(children).copied().filter(is_new).collect());
-                others + *wide_counts.entry(wide).or_insert_with_key(|wide| distinct(wide.iter().flat_map(children).copied().collect()))
+                let (wide, narrow): (Vec<u32>, Vec<u32>) =
+                    links.iter().partition(|link| children(link).len() >= WIDE);
+                let is_new = |child: &NodeId| {
+                    wide.iter()
+                        .all(|link| children(link).binary_search(child).is_err())
+                };
+                let others = distinct(
+                    narrow
+                        .iter()
+                        .flat_map(children)
+                        .copied()
+                        .filter(is_new)
+                        .collect(),
+                );
+                others
+                    + *wide_counts.entry(wide).or_insert_with_key(|wide| {
+                        distinct(wide.iter().flat_map(children).copied().collect())
+                    })
             }
         });
         counts.map(|count| count as u64).sum()

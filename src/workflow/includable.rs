@@ -24,8 +24,13 @@ impl Evaluation<'_> {
         if let Some(file) = self.setup.file {
             assign(&mut commands, "SUBMIT_FILE", file);
         }
-        let (appended, prepended): (Vec<&Var>, Vec<&Var>) = self.vars.iter().partition(|var| var.append || self.appends_all());
-        prepended.iter().for_each(|var| assign(&mut commands, &var.name, &var.value));
+        let (appended, prepended): (Vec<&Var>, Vec<&Var>) = self
+            .vars
+            .iter()
+            .partition(|var| var.append || self.appends_all());
+        prepended
+            .iter()
+            .for_each(|var| assign(&mut commands, &var.name, &var.value));
         for statement in &submit.statements[..stop.queue.unwrap_or(submit.statements.len())] {
             let text = self.setup.sources.text(statement.span);
             if text.contains(char::REPLACEMENT_CHARACTER) && !only_in_comments(text) {
@@ -35,12 +40,21 @@ impl Evaluation<'_> {
             commands.extend([text, if text.ends_with('\\') { "\n\n" } else { "\n" }]);
         }
         commands.push_str(&"endif\n".repeat(stop.open_conditions));
-        appended.iter().for_each(|var| assign(&mut commands, &var.name, &var.value));
+        appended
+            .iter()
+            .for_each(|var| assign(&mut commands, &var.name, &var.value));
         let (queue, items) = match stop.queue.map(|index| &submit.statements[index]) {
-            Some(Statement { kind: Kind::Queue { arguments, lines }, span }) => one_line(arguments, lines, *span)?,
+            Some(Statement {
+                kind: Kind::Queue { arguments, lines },
+                span,
+            }) => one_line(arguments, lines, *span)?,
             _ => self.implied_queue().map(|_| Default::default())?,
         };
-        Ok(Includable { commands, queue, items })
+        Ok(Includable {
+            commands,
+            queue,
+            items,
+        })
     }
 
     /// Evaluates only if the first `queue` statement stands under a condition.
@@ -50,17 +64,27 @@ impl Evaluation<'_> {
             match statement.kind {
                 Kind::If(_) => depth += 1,
                 Kind::Endif => depth -= 1,
-                Kind::Queue { .. } if depth == 0 => return Ok(Stop { queue: Some(index), open_conditions: 0 }),
+                Kind::Queue { .. } if depth == 0 => {
+                    return Ok(Stop {
+                        queue: Some(index),
+                        open_conditions: 0,
+                    });
+                }
                 Kind::Queue { .. } => return Ok(self.define()?.1),
                 _ => {}
             }
         }
-        Ok(Stop { queue: None, open_conditions: 0 })
+        Ok(Stop {
+            queue: None,
+            open_conditions: 0,
+        })
     }
 }
 
 fn only_in_comments(text: &str) -> bool {
-    text.lines().all(|line| line.trim_ascii_start().starts_with('#') || !line.contains(char::REPLACEMENT_CHARACTER))
+    text.lines().all(|line| {
+        line.trim_ascii_start().starts_with('#') || !line.contains(char::REPLACEMENT_CHARACTER)
+    })
 }
 
 fn assign(commands: &mut String, name: &str, value: &str) {
@@ -68,29 +92,61 @@ fn assign(commands: &mut String, name: &str, value: &str) {
     if !is_name(name) {
         return;
     }
-    let before = if value.starts_with(char::is_whitespace) { NOTHING } else { "" };
-    let after = if value.ends_with(char::is_whitespace) || value.ends_with('\\') { NOTHING } else { "" };
+    let before = if value.starts_with(char::is_whitespace) {
+        NOTHING
+    } else {
+        ""
+    };
+    let after = if value.ends_with(char::is_whitespace) || value.ends_with('\\') {
+        NOTHING
+    } else {
+        ""
+    };
     // With no blank before the `=`, even `if` and `else` are plain names.
     writeln!(commands, "{name}={before}{value}{after}").expect("writing to a string cannot fail");
 }
 
-fn one_line(arguments: &str, lines: &[Text], span: Span) -> Result<(String, Option<String>), Unseen> {
+fn one_line(
+    arguments: &str,
+    lines: &[Text],
+    span: Span,
+) -> Result<(String, Option<String>), Unseen> {
     let unknowable = Unseen::Unknowable(span);
-    if lines.iter().map(Text::as_str).chain([arguments]).any(|line| line.contains(char::REPLACEMENT_CHARACTER)) {
+    if lines
+        .iter()
+        .map(Text::as_str)
+        .chain([arguments])
+        .any(|line| line.contains(char::REPLACEMENT_CHARACTER))
+    {
         return Err(unknowable);
     }
     let Some(queue) = Queue::parse(arguments).ok().filter(|queue| queue.open) else {
-        return if lines.is_empty() { Ok((arguments.into(), None)) } else { Err(unknowable) };
+        return if lines.is_empty() {
+            Ok((arguments.into(), None))
+        } else {
+            Err(unknowable)
+        };
     };
-    let written = std::iter::once(queue.list).filter(|list| !list.is_empty()).chain(lines.iter().map(Text::as_str));
+    let written = std::iter::once(queue.list)
+        .filter(|list| !list.is_empty())
+        .chain(lines.iter().map(Text::as_str));
     let items: Vec<&str> = match queue.source {
         Some(Source::From) => written.collect(),
         _ => written.flat_map(split_list).collect(),
     };
     if let Some(Source::Matching { .. }) = queue.source {
-        return Ok((format!("{} ({})", &arguments[..queue.list_start], items.join(" ")), None));
+        return Ok((
+            format!("{} ({})", &arguments[..queue.list_start], items.join(" ")),
+            None,
+        ));
     }
-    let (head, options) = (&arguments[..queue.keyword.start], arguments[queue.keyword.end..queue.list_start].trim_ascii());
+    let (head, options) = (
+        &arguments[..queue.keyword.start],
+        arguments[queue.keyword.end..queue.list_start].trim_ascii(),
+    );
     let queue = format!("{head}from {options}");
-    Ok((queue.trim_ascii_end().into(), Some(items.iter().flat_map(|item| [item, "\n"]).collect())))
+    Ok((
+        queue.trim_ascii_end().into(),
+        Some(items.iter().flat_map(|item| [item, "\n"]).collect()),
+    ))
 }

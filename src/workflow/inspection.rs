@@ -34,6 +34,14 @@ pub struct Notes {
     pub extra_queues: Vec<Span>,
     /// Assignments after the `queue` statement, which DAGMan ignores.
     pub after_queue: Vec<(Text, Span)>,
+    /// Included files, also optional ones that are absent, and the item list; as paths that are
+    /// absolute or relative to the run directory.
+    pub files: Vec<Text>,
+    /// Whether the items come from `queue matching`.
+    pub matches_files: bool,
+    /// The commands in force, those with a field in [`Job`] too: canonical name,
+    /// unexpanded value and place.
+    pub commands: Vec<(&'static str, Text, Span)>,
     /// Values that use `$ENV`.
     pub from_environment: Vec<Span>,
 }
@@ -43,6 +51,10 @@ impl Workflow {
     pub fn inspect(&self, id: NodeId) -> Inspection {
         let notes = RefCell::default();
         let jobs = self.evaluate(id, Some(&notes));
-        Inspection { jobs, vars: self.vars(id), notes: notes.into_inner() }
+        Inspection {
+            jobs,
+            vars: self.vars(id),
+            notes: notes.into_inner(),
+        }
     }
 }

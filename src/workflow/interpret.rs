@@ -24,18 +24,45 @@ pub(super) struct Stop {
     pub open_conditions: usize,
 }
 
-pub(super) fn for_any_node(submit: &Submit, sources: &Sources, version: Version) -> Option<Interpreted> {
-    if submit.statements.iter().any(|statement| matches!(statement.kind, Kind::Include { .. } | Kind::If(_))) {
+pub(super) fn for_any_node(
+    submit: &Submit,
+    sources: &Sources,
+    version: Version,
+) -> Option<Interpreted> {
+    if submit
+        .statements
+        .iter()
+        .any(|statement| matches!(statement.kind, Kind::Include { .. } | Kind::If(_)))
+    {
         return None;
     }
-    let setup = Setup { sources, version, node: None, dir: "", file: None, retry: 0, hide_environment: true, notes: None };
+    let setup = Setup {
+        sources,
+        version,
+        node: None,
+        dir: "",
+        file: None,
+        retry: 0,
+        hide_environment: true,
+        notes: None,
+    };
     let mut macros = Macros::new(setup);
-    let stop = interpret(submit, &mut macros).ok().filter(|_| !macros.looked_outside.get())?;
-    Some(Interpreted { definitions: macros.file.into_owned(), stop })
+    let stop = interpret(submit, &mut macros)
+        .ok()
+        .filter(|_| !macros.looked_outside.get())?;
+    Some(Interpreted {
+        definitions: macros.file.into_owned(),
+        stop,
+    })
 }
 
 pub(super) fn interpret(submit: &Submit, macros: &mut Macros) -> Result<Stop, Unseen> {
-    let mut interpreter = Interpreter { macros, problems: Vec::new(), including: vec![submit.span.source], includes: 0 };
+    let mut interpreter = Interpreter {
+        macros,
+        problems: Vec::new(),
+        including: vec![submit.span.source],
+        includes: 0,
+    };
     let stop = interpreter.run(submit);
     match (stop, interpreter.problems) {
         (stop, problems) if problems.is_empty() => stop,
@@ -74,22 +101,43 @@ impl Interpreter<'_, '_> {
             match kind {
                 Kind::If(condition) => {
                     let taken = active && self.macros.condition(condition, span)?;
-                    branches.push(Branch { span, active: taken, settled: taken || !active, in_else: false });
+                    branches.push(Branch {
+                        span,
+                        active: taken,
+                        settled: taken || !active,
+                        in_else: false,
+                    });
                 }
                 Kind::Elif(_) | Kind::Else => {
                     let branch = branches.last_mut().filter(|branch| !branch.in_else);
-                    let branch = branch.ok_or_else(|| malformed(span, "this follows no `if` or `elif`"))?;
+                    let branch =
+                        branch.ok_or_else(|| malformed(span, "this follows no `if` or `elif`"))?;
                     branch.in_else = matches!(kind, Kind::Else);
                     branch.active = match kind {
-                        Kind::Elif(condition) => !branch.settled && self.macros.condition(condition, span)?,
+                        Kind::Elif(condition) => {
+                            !branch.settled && self.macros.condition(condition, span)?
+                        }
                         _ => !branch.settled,
                     };
                     branch.settled |= branch.active;
                 }
-                Kind::Endif => drop(branches.pop().ok_or_else(|| malformed(span, "this `endif` has no `if`"))?),
+                Kind::Endif => drop(
+                    branches
+                        .pop()
+                        .ok_or_else(|| malformed(span, "this `endif` has no `if`"))?,
+                ),
                 _ if !active => {}
-                Kind::Queue { .. } if self.including.len() > 1 => return Err(malformed(span, "an included file cannot hold a queue statement").into()),
-                Kind::Queue { .. } => return Ok(Stop { queue: Some(index), open_conditions: branches.len() }),
+                Kind::Queue { .. } if self.including.len() > 1 => {
+                    return Err(
+                        malformed(span, "an included file cannot hold a queue statement").into(),
+                    );
+                }
+                Kind::Queue { .. } => {
+                    return Ok(Stop {
+                        queue: Some(index),
+                        open_conditions: branches.len(),
+                    });
+                }
                 _ => self.statement(kind, span)?,
             }
             if self.problems.len() >= 20 {
@@ -98,27 +146,48 @@ impl Interpreter<'_, '_> {
         }
         match branches.last() {
             Some(branch) => Err(malformed(branch.span, "this `if` has no `endif`").into()),
-            None => Ok(Stop { queue: None, open_conditions: 0 }),
+            None => Ok(Stop {
+                queue: None,
+                open_conditions: 0,
+            }),
         }
     }
 
     fn statement(&mut self, kind: &Kind, span: Span) -> Result<(), Unseen> {
         match kind {
-            Kind::Assign { name, value, joiner } => self.assign(name, value, joiner.as_deref(), span)?,
-            Kind::Include { runs_command: true, .. } => return Err(Unseen::RunsCommand(span)),
+            Kind::Assign {
+                name,
+                value,
+                joiner,
+            } => self.assign(name, value, joiner.as_deref(), span)?,
+            Kind::Include {
+                runs_command: true, ..
+            } => return Err(Unseen::RunsCommand(span)),
             Kind::Include { file, optional, .. } => self.include(file, *optional, span)?,
             Kind::Use(_) => return Err(Unseen::Unknowable(span)),
             Kind::Error(message) => {
-                let message = format!("the submit description stops with: {}", excerpt(&self.macros.expand(message, span)?));
+                let message = format!(
+                    "the submit description stops with: {}",
+                    excerpt(&self.macros.expand(message, span)?)
+                );
                 return Err(Problem::new(ProblemKind::SubmitValue, span, message).into());
             }
-            Kind::Invalid(error) => self.problems.push(Problem::from_syntax(ProblemKind::SubmitSyntax, (**error).clone())),
+            Kind::Invalid(error) => self.problems.push(Problem::from_syntax(
+                ProblemKind::SubmitSyntax,
+                (**error).clone(),
+            )),
             _ => {}
         }
         Ok(())
     }
 
-    fn assign(&mut self, name: &str, value: &Text, joiner: Option<&str>, span: Span) -> Result<(), Unseen> {
+    fn assign(
+        &mut self,
+        name: &str,
+        value: &Text,
+        joiner: Option<&str>,
+        span: Span,
+    ) -> Result<(), Unseen> {
         let macros = &mut *self.macros;
         let name = macros.expand(name, span)?;
         if !is_known(&name) || !value.is_ascii() && value.contains(char::REPLACEMENT_CHARACTER) {
@@ -126,7 +195,8 @@ impl Interpreter<'_, '_> {
         }
         if !is_name(&name) && !name.starts_with("MY.") {
             let problem = malformed(span, format!("`{}` is no valid name", excerpt(&name)));
-            self.problems.push(problem.with_help("a name consists of letters, digits, `_` and `.`"));
+            self.problems
+                .push(problem.with_help("a name consists of letters, digits, `_` and `.`"));
             return Ok(());
         }
         let mut expanded = macros.expand_self(&name, value, span)?;
@@ -135,13 +205,20 @@ impl Interpreter<'_, '_> {
         {
             expanded = Text::new(old) + joiner + &expanded;
         }
-        macros.setup.note(|notes| notes.assignments.push((name.clone(), span)));
+        macros
+            .setup
+            .note(|notes| notes.assignments.push((name.clone(), span)));
         macros.file.to_mut().set(name, expanded, span);
         Ok(())
     }
 
     fn include(&mut self, file: &str, optional: bool, span: Span) -> Result<(), Unseen> {
-        let Setup { sources, version, dir, .. } = self.macros.setup;
+        let Setup {
+            sources,
+            version,
+            dir,
+            ..
+        } = self.macros.setup;
         let file = self.macros.expand(file, span)?;
         if file.trim_ascii_end().ends_with('|') {
             return Err(Unseen::RunsCommand(span));
@@ -150,6 +227,9 @@ impl Interpreter<'_, '_> {
             return Err(Unseen::Unknowable(span));
         }
         let path = paths::join(dir, &file);
+        self.macros
+            .setup
+            .note(|notes| notes.files.push(path.clone()));
         let id = match sources.read(&path) {
             Ok(id) => id,
             Err(error) if optional && error.kind() == std::io::ErrorKind::NotFound => return Ok(()),
@@ -157,13 +237,25 @@ impl Interpreter<'_, '_> {
         };
         self.includes += 1;
         if self.includes > limits::SUBMIT_INCLUDES {
-            return Err(Problem::limit(span, limits::SUBMIT_INCLUDES, "includes in one submit description").into());
+            return Err(Problem::limit(
+                span,
+                limits::SUBMIT_INCLUDES,
+                "includes in one submit description",
+            )
+            .into());
         }
         if self.including.len() >= limits::SUBMIT_DEPTH {
             // A file may include itself under a condition, so only the depth proves a loop.
             return Err(match self.including.contains(&id) {
-                true => Problem::new(ProblemKind::IncludeLoop, span, format!("`{}` includes itself", sources.name(id))).into(),
-                false => Problem::limit(span, limits::SUBMIT_DEPTH, "includes within each other").into(),
+                true => Problem::new(
+                    ProblemKind::IncludeLoop,
+                    span,
+                    format!("`{}` includes itself", sources.name(id)),
+                )
+                .into(),
+                false => {
+                    Problem::limit(span, limits::SUBMIT_DEPTH, "includes within each other").into()
+                }
             });
         }
         let source = sources.source(id);

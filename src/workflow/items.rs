@@ -13,28 +13,45 @@ use crate::syntax::queue::{Queue, Source, split_list};
 use crate::syntax::{Span, Text};
 
 /// `lines` are those that followed the statement.
-pub(super) fn items(queue: &Queue, source: Source, lines: &[Text], setup: &Setup, span: Span) -> Result<Vec<Text>, Unseen> {
-    let written = std::iter::once(queue.list).filter(|list| !list.is_empty()).chain(lines.iter().map(Text::as_str));
+pub(super) fn items(
+    queue: &Queue,
+    source: Source,
+    lines: &[Text],
+    setup: &Setup,
+    span: Span,
+) -> Result<Vec<Text>, Unseen> {
+    let written = std::iter::once(queue.list)
+        .filter(|list| !list.is_empty())
+        .chain(lines.iter().map(Text::as_str));
     let items: Vec<Text> = match source {
         Source::From if !queue.parenthesized => from_file(queue.list, setup, span)?,
         Source::From => written.map(Text::new).collect(),
         Source::In => written.flat_map(split_list).map(Text::new).collect(),
         Source::Matching { files, dirs } => {
-            let dir = setup.sources.run_dir().join(setup.dir);
+            setup.note(|notes| notes.matches_files = true);
+            let dir = setup
+                .sources
+                .run_dir()
+                .join(&*setup.sources.relocate(setup.dir));
             let (mut seen, mut found) = (FxHashSet::default(), Vec::new());
             for pattern in written.clone().flat_map(split_list) {
                 let matches = glob(&dir, pattern, span)?.into_iter();
-                let wanted = matches.filter(|path| if dir.join(path).is_dir() { dirs } else { files });
+                let wanted =
+                    matches.filter(|path| if dir.join(path).is_dir() { dirs } else { files });
                 found.extend(wanted.filter(|path| seen.insert(path.clone())));
             }
             if found.is_empty() {
-                let path = paths::join(setup.dir, written.flat_map(split_list).next().unwrap_or(""));
+                let path =
+                    paths::join(setup.dir, written.flat_map(split_list).next().unwrap_or(""));
                 return Err(Unseen::Missing { path, span });
             }
             found
         }
     };
-    match items.iter().any(|item| item.contains(char::REPLACEMENT_CHARACTER)) {
+    match items
+        .iter()
+        .any(|item| item.contains(char::REPLACEMENT_CHARACTER))
+    {
         true => Err(Unseen::Unknowable(span)),
         false => Ok(items),
     }
@@ -45,15 +62,31 @@ fn from_file(name: &str, setup: &Setup, span: Span) -> Result<Vec<Text>, Unseen>
         return Err(Unseen::RunsCommand(span));
     }
     if name == "-" {
-        return Err(Problem::new(ProblemKind::SubmitValue, span, "DAGMan cannot read items from standard input").into());
+        return Err(Problem::new(
+            ProblemKind::SubmitValue,
+            span,
+            "DAGMan cannot read items from standard input",
+        )
+        .into());
     }
     if !is_known(name) {
         return Err(Unseen::Unknowable(span));
     }
     let path = paths::join(setup.dir, name);
-    let id = setup.sources.read(&path).map_err(|error| unreadable(error.kind(), &path, span))?;
-    let lines = Lines::new(setup.sources.file(id), setup.sources.whole(id), Joining::Verbatim);
-    let items: Vec<Text> = lines.take(limits::ITEMS + 1).map(|line| Text::new(line.text)).collect();
+    setup.note(|notes| notes.files.push(path.clone()));
+    let id = setup
+        .sources
+        .read(&path)
+        .map_err(|error| unreadable(error.kind(), &path, span))?;
+    let lines = Lines::new(
+        setup.sources.file(id),
+        setup.sources.whole(id),
+        Joining::Verbatim,
+    );
+    let items: Vec<Text> = lines
+        .take(limits::ITEMS + 1)
+        .map(|line| Text::new(line.text))
+        .collect();
     if items.len() > limits::ITEMS {
         return Err(Problem::limit(span, limits::ITEMS, "items").into());
     }
@@ -77,22 +110,39 @@ fn glob(dir: &Path, pattern: &str, span: Span) -> Result<Vec<Text>, Unseen> {
             continue;
         }
         let literal_braces = part.replace('{', "\\{").replace('}', "\\}");
-        let matcher = GlobBuilder::new(&literal_braces).backslash_escape(true).build().map_err(|_| Unseen::Unknowable(span))?.compile_matcher();
+        let matcher = GlobBuilder::new(&literal_braces)
+            .backslash_escape(true)
+            .build()
+            .map_err(|_| Unseen::Unknowable(span))?
+            .compile_matcher();
         for parent in std::mem::take(&mut found) {
             for entry in dir.join(&parent).read_dir().into_iter().flatten().flatten() {
                 examined += 1;
                 if examined > limits::ITEMS {
-                    return Err(Problem::limit(span, limits::ITEMS, "files examined for one pattern").into());
+                    return Err(Problem::limit(
+                        span,
+                        limits::ITEMS,
+                        "files examined for one pattern",
+                    )
+                    .into());
                 }
                 let name = entry.file_name();
                 let name = name.to_string_lossy();
-                if matcher.is_match(name.as_ref()) && (part.starts_with('.') || !name.starts_with('.')) {
+                if matcher.is_match(name.as_ref())
+                    && (part.starts_with('.') || !name.starts_with('.'))
+                {
                     found.push(extend(&parent, &name));
                 }
             }
         }
     }
-    found.retain(|path| if pattern.ends_with('/') { dir.join(path).is_dir() } else { dir.join(path).symlink_metadata().is_ok() });
+    found.retain(|path| {
+        if pattern.ends_with('/') {
+            dir.join(path).is_dir()
+        } else {
+            dir.join(path).symlink_metadata().is_ok()
+        }
+    });
     found.sort_unstable();
     Ok(found)
 }

@@ -109,12 +109,20 @@ impl Job {
     pub fn destination(&self, name: &str) -> Text {
         /// HTCondor gives up on a longer chain.
         const LONGEST_CHAIN: usize = 128;
-        let target = |name: &str| self.remaps.iter().find(|(from, _)| from == name).map(|(_, to)| &to.text);
+        let target = |name: &str| {
+            self.remaps
+                .iter()
+                .find(|(from, _)| from == name)
+                .map(|(_, to)| &to.text)
+        };
         let mut path = Text::new(name);
         for _ in 0..LONGEST_CHAIN {
             // A remapped directory takes along what lies in it.
-            let mut cuts = std::iter::once(path.len()).chain(path.rmatch_indices('/').map(|(slash, _)| slash));
-            let Some((cut, to)) = cuts.find_map(|cut| Some((cut, target(&path[..cut])?))) else { break };
+            let mut cuts =
+                std::iter::once(path.len()).chain(path.rmatch_indices('/').map(|(slash, _)| slash));
+            let Some((cut, to)) = cuts.find_map(|cut| Some((cut, target(&path[..cut])?))) else {
+                break;
+            };
             let stays = *to == path[..cut];
             path = to.clone() + &path[cut..];
             if stays || is_url(&path) {
@@ -128,5 +136,7 @@ impl Job {
 pub fn is_url(path: &str) -> bool {
     let in_scheme = |byte: &u8| byte.is_ascii_alphanumeric() || b"+-.".contains(byte);
     let rest = &path[path.bytes().take_while(in_scheme).count()..];
-    path.starts_with(|first: char| first.is_ascii_alphabetic()) && rest.len() > 3 && rest.starts_with("://")
+    path.starts_with(|first: char| first.is_ascii_alphabetic())
+        && rest.len() > 3
+        && rest.starts_with("://")
 }

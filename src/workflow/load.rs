@@ -12,7 +12,10 @@ use super::edges::Splice;
 use super::names::Names;
 use super::survey::Survey;
 use super::vars::VarsIndex;
-use super::{Control, Graph, Node, NodeId, Problem, ProblemKind, Request, Role, Scope, Sources, Statement, Workflow, cycles, limits};
+use super::{
+    Control, Graph, Node, NodeId, Problem, ProblemKind, Request, Role, Scope, Sources, Statement,
+    Workflow, cycles, limits,
+};
 use crate::syntax::dag::{self, Command, Dialect, Keyword, Reader};
 use crate::syntax::{Span, Text};
 
@@ -86,8 +89,8 @@ struct Frame {
     has_bad_bytes: bool,
 }
 
-pub(super) fn load(request: Request) -> Result<Workflow, Problem> {
-    let sources = Sources::new(&request.run_dir);
+pub(super) fn load(request: Request, moved: Vec<(Text, Text)>) -> Result<Workflow, Problem> {
+    let sources = Sources::new(&request.run_dir, moved);
     let mut survey = Survey::of(&request, &sources, Dialect::of(request.version))?;
     let mut problems = Vec::new();
     let (knobs, config) = Knobs::read(&survey.configs, &sources, request.version, &mut problems);
@@ -96,11 +99,16 @@ pub(super) fn load(request: Request) -> Result<Workflow, Problem> {
         survey = Survey::of(&request, &sources, dialect)?;
     }
     let mut loader = Loader::new(&request, &sources, &survey, dialect, &knobs);
-    problems.into_iter().chain(survey.problems.iter().cloned()).for_each(|problem| loader.report(problem));
+    problems
+        .into_iter()
+        .chain(survey.problems.iter().cloned())
+        .for_each(|problem| loader.report(problem));
     loader.read_all();
     let mut built = loader.built;
     built.graph.finish(built.nodes.len());
-    built.problems.extend(cycles::find(&built.graph, &built.nodes));
+    built
+        .problems
+        .extend(cycles::find(&built.graph, &built.nodes));
     built.problems.sort_by_key(|problem| problem.span);
     let mut workflow = Workflow {
         descriptions: built.catalog.finish(&mut built.nodes),
@@ -116,14 +124,24 @@ pub(super) fn load(request: Request) -> Result<Workflow, Problem> {
         hide_environment: false,
         names: built.names,
         vars: built.vars,
-        request, sources, config, dialect, knobs,
+        request,
+        sources,
+        config,
+        dialect,
+        knobs,
     };
     workflow.irregular = workflow.irregular.or_else(|| workflow.leaking_vars());
     Ok(workflow)
 }
 
 impl<'a> Loader<'a> {
-    fn new(request: &'a Request, sources: &'a Sources, survey: &'a Survey, dialect: Dialect, knobs: &Knobs) -> Self {
+    fn new(
+        request: &'a Request,
+        sources: &'a Sources,
+        survey: &'a Survey,
+        dialect: Dialect,
+        knobs: &Knobs,
+    ) -> Self {
         let nodes = survey.node_count().min(limits::NODES as usize);
         let built = Built {
             nodes: Vec::with_capacity(nodes),
@@ -139,7 +157,11 @@ impl<'a> Loader<'a> {
             irregular: None,
         };
         Self {
-            request, sources, survey, dialect, built,
+            request,
+            sources,
+            survey,
+            dialect,
+            built,
             any_name_allowed: knobs.flag("DAGMAN_ALLOW_ANY_NODE_NAME_CHARACTERS") == Some(true),
             open: Vec::new(),
             linked: Vec::new(),
@@ -155,11 +177,15 @@ impl<'a> Loader<'a> {
     }
 
     pub fn scope(&self) -> &OpenScope {
-        self.open.last().expect("statements are read only within a scope")
+        self.open
+            .last()
+            .expect("statements are read only within a scope")
     }
 
     pub fn scope_mut(&mut self) -> &mut OpenScope {
-        self.open.last_mut().expect("statements are read only within a scope")
+        self.open
+            .last_mut()
+            .expect("statements are read only within a scope")
     }
 
     /// Once for a place, however often its file is spliced.
@@ -176,18 +202,34 @@ impl<'a> Loader<'a> {
     fn read_all(&mut self) {
         let roots = &self.survey.roots;
         for (number, &root) in roots.iter().enumerate() {
-            let prefix = if roots.len() > 1 { format_compact!("{number}.") } else { Text::default() };
-            self.built.scopes.push(Scope { prefix, dir: self.survey.files[root].dir.clone(), statements: Vec::new() });
+            let prefix = if roots.len() > 1 {
+                format_compact!("{number}.")
+            } else {
+                Text::default()
+            };
+            self.built.scopes.push(Scope {
+                prefix,
+                dir: self.survey.files[root].dir.clone(),
+                statements: Vec::new(),
+            });
         }
         for (index, &root) in (0..).zip(roots) {
             let numbering = self.built.scopes[index as usize].prefix.clone();
-            self.open.push(OpenScope { index, numbering, first_node: self.built.nodes.len(), ..OpenScope::default() });
+            self.open.push(OpenScope {
+                index,
+                numbering,
+                first_node: self.built.nodes.len(),
+                ..OpenScope::default()
+            });
             if self.survey.is_submit_file {
                 return self.declare_lone(root);
             }
             let mut stack = vec![self.frame(root, false)];
             while let Some(mut frame) = stack.pop() {
-                match self.first_pass(&mut frame).or_else(|| self.second_pass(&mut frame)) {
+                match self
+                    .first_pass(&mut frame)
+                    .or_else(|| self.second_pass(&mut frame))
+                {
                     Some(inner) => stack.extend([frame, inner]),
                     None => self.close(frame, stack.last_mut()),
                 }
@@ -204,7 +246,10 @@ impl<'a> Loader<'a> {
             statements: Vec::with_capacity(dag.own_statements),
             next: 0,
             included: Vec::new(),
-            has_bad_bytes: self.sources.file(dag.source).contains(char::REPLACEMENT_CHARACTER),
+            has_bad_bytes: self
+                .sources
+                .file(dag.source)
+                .contains(char::REPLACEMENT_CHARACTER),
         }
     }
 
@@ -213,7 +258,9 @@ impl<'a> Loader<'a> {
         let file = &self.survey.files[frame.file];
         let mut reader = Reader::new(self.sources.file(file.source), frame.unread, self.dialect);
         let mut splice = None;
-        while splice.is_none() && let Some(statement) = reader.next() {
+        while splice.is_none()
+            && let Some(statement) = reader.next()
+        {
             let span = statement.span;
             if frame.has_bad_bytes {
                 self.check_encoding(span);
@@ -221,11 +268,23 @@ impl<'a> Loader<'a> {
             let mut role = Role::Other;
             if statement.keyword.is_none_or(Keyword::declares) {
                 match (statement.keyword, self.parse(&statement)) {
-                    (Some(keyword), Some(Command::Node(node))) => role = self.declare(keyword, node, span, file, frame.is_include),
-                    (_, Some(Command::Description { name, body })) => self.built.catalog.name(self.scope().index, &name.text, body),
-                    (_, Some(Command::Splice { name, file: word, .. })) => {
+                    (Some(keyword), Some(Command::Node(node))) => {
+                        role = self.declare(keyword, node, span, file, frame.is_include)
+                    }
+                    (_, Some(Command::Description { name, body })) => {
+                        self.built
+                            .catalog
+                            .name(self.scope().index, &name.text, body)
+                    }
+                    (
+                        _,
+                        Some(Command::Splice {
+                            name, file: word, ..
+                        }),
+                    ) => {
                         splice = self.open_splice(&name, file.nested(span));
-                        role = splice.map_or(role, |_| Role::Splices(word.span, self.scope().index));
+                        role =
+                            splice.map_or(role, |_| Role::Splices(word.span, self.scope().index));
                     }
                     _ => {}
                 }
@@ -249,8 +308,13 @@ impl<'a> Loader<'a> {
                 continue;
             }
             *role = Role::Other;
-            let to_the_end = Span { end: text.len() as u32, ..*span };
-            let Some(statement) = Reader::new(text, to_the_end, self.dialect).next() else { continue };
+            let to_the_end = Span {
+                end: text.len() as u32,
+                ..*span
+            };
+            let Some(statement) = Reader::new(text, to_the_end, self.dialect).next() else {
+                continue;
+            };
             match self.parse(&statement) {
                 Some(Command::Include(_)) => match file.nested(*span) {
                     Some(inner) => return Some(self.frame(inner, true)),
@@ -264,17 +328,37 @@ impl<'a> Loader<'a> {
     }
 
     fn parse<'s>(&mut self, statement: &'s dag::Statement) -> Option<Command<'s>> {
-        let kind = if statement.keyword.is_some() { ProblemKind::Syntax } else { ProblemKind::UnknownCommand };
+        let kind = if statement.keyword.is_some() {
+            ProblemKind::Syntax
+        } else {
+            ProblemKind::UnknownCommand
+        };
         if statement.keyword.is_none() && self.built.unknown_commands.len() >= limits::PROBLEMS {
             return None;
         }
-        statement.command().map_err(|error| self.report(Problem::from_syntax(kind, error))).ok()
+        statement
+            .command()
+            .map_err(|error| self.report(Problem::from_syntax(kind, error)))
+            .ok()
     }
 
     fn check_encoding(&mut self, span: Span) {
-        let is_comment = |line: &str| ["#", "//"].iter().any(|mark| line.trim_ascii_start().starts_with(mark));
-        if self.sources.text(span).lines().any(|line| line.contains(char::REPLACEMENT_CHARACTER) && !is_comment(line)) {
-            let problem = Problem::new(ProblemKind::Encoding, span, "this statement is not UTF-8, so a plan could not copy it exactly");
+        let is_comment = |line: &str| {
+            ["#", "//"]
+                .iter()
+                .any(|mark| line.trim_ascii_start().starts_with(mark))
+        };
+        if self
+            .sources
+            .text(span)
+            .lines()
+            .any(|line| line.contains(char::REPLACEMENT_CHARACTER) && !is_comment(line))
+        {
+            let problem = Problem::new(
+                ProblemKind::Encoding,
+                span,
+                "this statement is not UTF-8, so a plan could not copy it exactly",
+            );
             self.report(problem.with_help("save the file as UTF-8"));
         }
     }

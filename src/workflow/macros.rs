@@ -54,9 +54,13 @@ impl Layer {
 
     fn place(&self, name: &str) -> Option<usize> {
         if self.definitions.len() <= Self::SHORT {
-            self.definitions.iter().position(|definition| definition.name.eq_ignore_ascii_case(name))
+            self.definitions
+                .iter()
+                .position(|definition| definition.name.eq_ignore_ascii_case(name))
         } else {
-            self.index.get(&Text::new(name).to_ascii_lowercase()).copied()
+            self.index
+                .get(&Text::new(name).to_ascii_lowercase())
+                .copied()
         }
     }
 
@@ -69,10 +73,17 @@ impl Layer {
             (self.definitions[place].value, self.definitions[place].span) = (value, span);
             return;
         }
-        self.definitions.push(Definition { meaning: commands::lookup(&name), name, value, span });
+        self.definitions.push(Definition {
+            meaning: commands::lookup(&name),
+            name,
+            value,
+            span,
+        });
         if self.definitions.len() > Self::SHORT {
             let unindexed = self.definitions.iter().zip(0..).skip(self.index.len());
-            self.index.extend(unindexed.map(|(definition, place)| (definition.name.to_ascii_lowercase(), place)));
+            self.index.extend(
+                unindexed.map(|(definition, place)| (definition.name.to_ascii_lowercase(), place)),
+            );
         }
     }
 }
@@ -121,7 +132,8 @@ impl<'a> Macros<'a> {
 
     /// The unexpanded value, and where it was written.
     pub fn lookup(&self, name: &str) -> Option<(Cow<'_, str>, Option<Span>)> {
-        self.setup.note(|notes| drop(notes.used.insert(Text::new(name).to_ascii_lowercase())));
+        self.setup
+            .note(|notes| notes.used.extend([Text::new(name).to_ascii_lowercase()]));
         if let Some(definition) = self.definition(name) {
             return Some((definition.value.as_str().into(), Some(definition.span)));
         }
@@ -132,7 +144,10 @@ impl<'a> Macros<'a> {
     fn built_in(&self, name: &str) -> Option<Cow<'_, str>> {
         const CLUSTER_TEXT: &str = "\u{F0000}";
         const UNKNOWN_TEXT: &str = "\u{F0001}";
-        debug_assert_eq!(format_compact!("{CLUSTER}{UNKNOWN}"), format_compact!("{CLUSTER_TEXT}{UNKNOWN_TEXT}"));
+        debug_assert_eq!(
+            format_compact!("{CLUSTER}{UNKNOWN}"),
+            format_compact!("{CLUSTER_TEXT}{UNKNOWN_TEXT}")
+        );
         let number = |number: usize| match number {
             0 => Cow::Borrowed("0"),
             _ => number.to_compact_string().into_string().into(),
@@ -144,7 +159,11 @@ impl<'a> Macros<'a> {
             "job" | "dag_node_name" => self.setup.node?.into(),
             "retry" => number(self.setup.retry as usize),
             // Before the `queue` statement these hold placeholders that differ between releases.
-            "cluster" | "clusterid" | "process" | "procid" | "step" | "row" | "itemindex" if self.position.is_none() => UNKNOWN_TEXT.into(),
+            "cluster" | "clusterid" | "process" | "procid" | "step" | "row" | "itemindex"
+                if self.position.is_none() =>
+            {
+                UNKNOWN_TEXT.into()
+            }
             "cluster" | "clusterid" => CLUSTER_TEXT.into(),
             "process" | "procid" => number(position.process as usize),
             "step" => number(position.step),
@@ -157,9 +176,10 @@ impl<'a> Macros<'a> {
             "submit_file" => self.setup.file.unwrap_or(UNKNOWN_TEXT).into(),
             "islinux" => "true".into(),
             "iswindows" => "false".into(),
-            "dag_status" | "failed_count" | "dagmanjobid" | "dag_parent_names" | "batch_name" | "batch_id" | "dagman_log"
-            | "priority" | "node" | "arch" | "opsys" | "opsysandver" | "opsysmajorver" | "opsysver" | "spool"
-            | "submit_time" | "year" | "month" | "day" => UNKNOWN_TEXT.into(),
+            "dag_status" | "failed_count" | "dagmanjobid" | "dag_parent_names" | "batch_name"
+            | "batch_id" | "dagman_log" | "priority" | "node" | "arch" | "opsys"
+            | "opsysandver" | "opsysmajorver" | "opsysver" | "spool" | "submit_time" | "year"
+            | "month" | "day" => UNKNOWN_TEXT.into(),
             _ => return None,
         })
     }

@@ -11,37 +11,37 @@ mod edges;
 mod evaluate;
 mod expand;
 mod functions;
+mod graph;
 mod includable;
 mod inspection;
 mod interpret;
 mod items;
+mod job;
+mod layout;
 pub mod limits;
 mod load;
 mod macros;
 mod names;
+mod node;
 mod paths;
+mod problem;
 mod report;
 mod set;
-mod survey;
-mod vars;
-mod graph;
-mod job;
-mod layout;
-mod node;
-mod problem;
 mod sources;
 mod submission;
+mod survey;
+mod vars;
 
 use std::path::PathBuf;
 
 pub use description::DescriptionId;
 pub use graph::{Graph, Link};
 pub use inspection::{Inspection, Notes};
-pub use report::Excerpt;
 pub use job::*;
 pub use layout::*;
 pub use node::*;
 pub use problem::{Problem, ProblemKind};
+pub use report::Excerpt;
 pub use sources::Sources;
 pub use submission::*;
 
@@ -95,7 +95,13 @@ pub struct Workflow {
 impl Workflow {
     /// Fails only when a file of the request cannot be read.
     pub fn load(request: Request) -> Result<Self, Problem> {
-        load::load(request)
+        load::load(request, Vec::new())
+    }
+
+    /// For a clone that is not where the workflow runs: files under each absolute prefix are looked
+    /// for under the path beside it, which is relative to the run directory.
+    pub fn load_moved(request: Request, moved: Vec<(Text, Text)>) -> Result<Self, Problem> {
+        load::load(request, moved)
     }
 
     pub fn node(&self, id: NodeId) -> &Node {
@@ -124,7 +130,15 @@ impl Workflow {
             Some(text) => Description::Inline(text),
             None => Description::File(node.description.clone()),
         };
-        let vars = self.effective_vars(id).into_iter().map(|var| (var.name, var.value, var.append));
-        Some(Submission { node: node.name.clone(), dir: node.dir.clone(), description, vars: vars.collect() })
+        let vars = self
+            .effective_vars(id)
+            .into_iter()
+            .map(|var| (var.name, var.value, var.append));
+        Some(Submission {
+            node: node.name.clone(),
+            dir: node.dir.clone(),
+            description,
+            vars: vars.collect(),
+        })
     }
 }

@@ -14,7 +14,9 @@ pub(super) struct Names {
 
 impl Names {
     pub fn with_room_for(nodes: usize) -> Self {
-        Self { slots: vec![(0, 0); (nodes + nodes / 2 + 2).next_power_of_two()] }
+        Self {
+            slots: vec![(0, 0); (nodes + nodes / 2 + 2).next_power_of_two()],
+        }
     }
 
     pub fn find(&self, name: &str, nodes: &[Node]) -> Option<NodeId> {
@@ -37,7 +39,9 @@ impl Names {
             slot &= self.slots.len() - 1;
             match self.slots[slot] {
                 (_, 0) => return Err((slot, tag)),
-                (found, id) if found == tag && nodes[id as usize - 1].name == name => return Ok(NodeId(id - 1)),
+                (found, id) if found == tag && nodes[id as usize - 1].name == name => {
+                    return Ok(NodeId(id - 1));
+                }
                 _ => slot += 1,
             }
         }

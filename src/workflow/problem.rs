@@ -52,27 +52,55 @@ impl miette::Diagnostic for Problem {
 }
 
 impl Problem {
-    pub fn new(kind: ProblemKind, span: impl Into<Option<Span>>, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), span: span.into(), help: None, related: None }
+    pub fn new(
+        kind: ProblemKind,
+        span: impl Into<Option<Span>>,
+        message: impl Into<String>,
+    ) -> Self {
+        Self {
+            kind,
+            message: message.into(),
+            span: span.into(),
+            help: None,
+            related: None,
+        }
     }
 
     pub fn with_help(self, help: impl Into<String>) -> Self {
-        Self { help: Some(help.into()), ..self }
+        Self {
+            help: Some(help.into()),
+            ..self
+        }
     }
 
     pub fn with_related(self, span: Span, note: impl Into<String>) -> Self {
-        Self { related: Some((span, note.into())), ..self }
+        Self {
+            related: Some((span, note.into())),
+            ..self
+        }
     }
 
     pub(super) fn suggesting(self, near: Option<&str>) -> Self {
-        Self { help: near.map(|near| format!("did you mean `{near}`?")).or(self.help), ..self }
+        Self {
+            help: near
+                .map(|near| format!("did you mean `{near}`?"))
+                .or(self.help),
+            ..self
+        }
     }
 
     pub(super) fn from_syntax(kind: ProblemKind, error: SyntaxError) -> Self {
-        Self { help: error.help, ..Self::new(kind, error.span, error.message) }
+        Self {
+            help: error.help,
+            ..Self::new(kind, error.span, error.message)
+        }
     }
 
     pub(super) fn limit(span: Span, limit: impl std::fmt::Display, what: &str) -> Self {
-        Self::new(ProblemKind::Limit, span, format!("this passes the limit of {limit} {what}"))
+        Self::new(
+            ProblemKind::Limit,
+            span,
+            format!("this passes the limit of {limit} {what}"),
+        )
     }
 }

@@ -2,7 +2,10 @@
 
 use std::fmt::Display;
 
-use miette::{Diagnostic, LabeledSpan, MietteError, MietteSpanContents, Severity, SourceCode, SourceSpan, SpanContents};
+use miette::{
+    Diagnostic, LabeledSpan, MietteError, MietteSpanContents, Severity, SourceCode, SourceSpan,
+    SpanContents,
+};
 
 use super::{Problem, Sources};
 use crate::syntax::Span;
@@ -54,22 +57,46 @@ impl Sources {
         let (name, line) = self.locate(span);
         let (before, rest) = file.split_at(span.start as usize);
         let (marked, after) = rest.split_at(span.range().len());
-        let before = before.char_indices().rev().take(WINDOW).take_while(|&(_, letter)| letter != '\n');
+        let before = before
+            .char_indices()
+            .rev()
+            .take(WINDOW)
+            .take_while(|&(_, letter)| letter != '\n');
         let start = before.last().map_or(span.start as usize, |(at, _)| at);
         let cut = marked.char_indices().nth(WINDOW).map(|(at, _)| at);
-        let after = after.chars().take(WINDOW).take_while(|&letter| cut.is_none() && letter != '\n' && letter != '\r');
+        let after = after
+            .chars()
+            .take(WINDOW)
+            .take_while(|&letter| cut.is_none() && letter != '\n' && letter != '\r');
         let length = cut.unwrap_or(marked.len());
         let mut text = file[start..span.start as usize + length].to_owned();
         text.extend(after);
-        Excerpt { name: name.to_owned(), text, first_line: line as usize - 1, label: (span.start as usize - start, length).into() }
+        Excerpt {
+            name: name.to_owned(),
+            text,
+            first_line: line as usize - 1,
+            label: (span.start as usize - start, length).into(),
+        }
     }
 }
 
 impl SourceCode for Excerpt {
-    fn read_span<'a>(&'a self, span: &SourceSpan, before: usize, after: usize) -> Result<Box<dyn SpanContents<'a> + 'a>, MietteError> {
+    fn read_span<'a>(
+        &'a self,
+        span: &SourceSpan,
+        before: usize,
+        after: usize,
+    ) -> Result<Box<dyn SpanContents<'a> + 'a>, MietteError> {
         let part = self.text.read_span(span, before, after)?;
         let line = self.first_line + part.line();
-        Ok(Box::new(MietteSpanContents::new_named(self.name.clone(), part.data(), *part.span(), line, part.column(), part.line_count())))
+        Ok(Box::new(MietteSpanContents::new_named(
+            self.name.clone(),
+            part.data(),
+            *part.span(),
+            line,
+            part.column(),
+            part.line_count(),
+        )))
     }
 }
 
@@ -87,7 +114,9 @@ impl Diagnostic for Report {
     }
 
     fn labels(&self) -> Option<Box<dyn Iterator<Item = LabeledSpan> + '_>> {
-        Some(Box::new(std::iter::once(LabeledSpan::underline(self.excerpt.as_ref()?.label))))
+        Some(Box::new(std::iter::once(LabeledSpan::underline(
+            self.excerpt.as_ref()?.label,
+        ))))
     }
 
     fn related(&self) -> Option<Box<dyn Iterator<Item = &dyn Diagnostic> + '_>> {

@@ -15,15 +15,26 @@ impl Loader<'_> {
         match command {
             Command::Set { node, setting } => return self.set(&node, setting, span),
             Command::Config(_) => return Role::Config,
-            Command::Edges { names, parents, weak } => self.edges(&names, parents, weak, span),
+            Command::Edges {
+                names,
+                parents,
+                weak,
+            } => self.edges(&names, parents, weak, span),
             Command::Connect(from, to) => self.connect([&from, &to], span),
-            Command::Pin { node, number, outward } => self.pin(&node, number, outward),
+            Command::Pin {
+                node,
+                number,
+                outward,
+            } => self.pin(&node, number, outward),
             Command::MaxJobs { category, limit } => {
                 let category = self.category(&category.text);
                 self.built.throttles.push((category, limit, span));
             }
             Command::Done(name) => {
-                if let Some(id) = self.resolve(&name).filter(|&id| self.admits(id, "DONE", span)) {
+                if let Some(id) = self
+                    .resolve(&name)
+                    .filter(|&id| self.admits(id, "DONE", span))
+                {
                     self.built.nodes[id.index()].done = true;
                 }
             }
@@ -32,14 +43,22 @@ impl Loader<'_> {
                     self.admits(id, "SAVE_POINT_FILE", span);
                 }
             }
-            Command::Reject => self.report(Problem::new(ProblemKind::Rejected, span, "REJECT forbids running this DAG")),
+            Command::Reject => self.report(Problem::new(
+                ProblemKind::Rejected,
+                span,
+                "REJECT forbids running this DAG",
+            )),
             _ => {}
         }
         Role::Other
     }
 
     fn category(&self, name: &str) -> Text {
-        if name.starts_with('+') { name.into() } else { self.scope().path.clone() + name }
+        if name.starts_with('+') {
+            name.into()
+        } else {
+            self.scope().path.clone() + name
+        }
     }
 
     fn set(&mut self, name: &Word, mut setting: Setting, span: Span) -> Role {
@@ -51,7 +70,9 @@ impl Loader<'_> {
             }
         }
         if !name.text.eq_ignore_ascii_case("ALL_NODES") {
-            let Some(id) = self.resolve(name) else { return Role::Other };
+            let Some(id) = self.resolve(name) else {
+                return Role::Other;
+            };
             self.set_on(id, &setting, span);
             return Role::Sets(property, id);
         }
@@ -73,7 +94,9 @@ impl Loader<'_> {
             Setting::Retry { .. } => Some("RETRY"),
             Setting::Priority(_) => Some("PRIORITY"),
             Setting::Category(_) => Some("CATEGORY"),
-            Setting::Abort { .. } if self.built.nodes[id.index()].kind == NodeKind::Final => Some("ABORT-DAG-ON"),
+            Setting::Abort { .. } if self.built.nodes[id.index()].kind == NodeKind::Final => {
+                Some("ABORT-DAG-ON")
+            }
             _ => None,
         };
         if restricted.is_some_and(|keyword| !self.admits(id, keyword, span)) {
@@ -96,7 +119,11 @@ impl Loader<'_> {
             NodeKind::Service => false,
         };
         if !admitted {
-            let message = format!("`{}` is a {} node, which cannot take {keyword}", node.name, node.kind.keyword());
+            let message = format!(
+                "`{}` is a {} node, which cannot take {keyword}",
+                node.name,
+                node.kind.keyword()
+            );
             self.report(Problem::new(ProblemKind::Structure, span, message));
         }
         admitted
@@ -121,18 +148,30 @@ impl Loader<'_> {
 
 fn change(control: &mut Control, setting: &Setting, span: Span) {
     match setting {
-        Setting::Script { kind, words, defer, debug } => {
+        Setting::Script {
+            kind,
+            words,
+            defer,
+            debug,
+        } => {
             let script = match kind {
                 ScriptKind::Pre => &mut control.pre,
                 ScriptKind::Post => &mut control.post,
                 ScriptKind::Hold => &mut control.hold,
             };
-            *script = Some(Script { words: words.clone(), defer: *defer, debug: debug.clone(), span });
+            *script = Some(Script {
+                words: words.clone(),
+                defer: *defer,
+                debug: debug.clone(),
+                span,
+            });
         }
         Setting::Retry { count, unless_exit } => {
             control.retries = *count;
             // DAGMan takes 0 for "none", and a later RETRY does not clear an earlier status.
-            control.unless_exit = unless_exit.filter(|&status| status != 0).or(control.unless_exit);
+            control.unless_exit = unless_exit
+                .filter(|&status| status != 0)
+                .or(control.unless_exit);
         }
         &Setting::Abort { on, returning } => control.abort = Some(Abort { on, returning }),
         Setting::PreSkip(status) => control.pre_skip = Some(*status),
@@ -145,9 +184,18 @@ fn change(control: &mut Control, setting: &Setting, span: Span) {
 fn property(setting: &Setting) -> Property {
     match setting {
         Setting::Vars(_) => Property::Vars,
-        Setting::Script { kind: ScriptKind::Pre, .. } => Property::PreScript,
-        Setting::Script { kind: ScriptKind::Post, .. } => Property::PostScript,
-        Setting::Script { kind: ScriptKind::Hold, .. } => Property::HoldScript,
+        Setting::Script {
+            kind: ScriptKind::Pre,
+            ..
+        } => Property::PreScript,
+        Setting::Script {
+            kind: ScriptKind::Post,
+            ..
+        } => Property::PostScript,
+        Setting::Script {
+            kind: ScriptKind::Hold,
+            ..
+        } => Property::HoldScript,
         Setting::Retry { .. } => Property::Retry,
         Setting::Abort { .. } => Property::AbortDagOn,
         Setting::PreSkip(_) => Property::PreSkip,

@@ -1,6 +1,7 @@
 //! The text of every file that was read. Submit files join it as they are first needed, from any
 //! thread, so the order of their ids means nothing.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
@@ -16,6 +17,7 @@ use crate::syntax::{SourceId, Span, Text};
 
 pub struct Sources {
     run_dir: PathBuf,
+    moved: Vec<(Text, Text)>,
     /// Shelf `n` holds 2^n files. Nothing moves, so text can be lent while files are added.
     shelves: [OnceLock<Box<[OnceLock<Source>]>>; 32],
     /// By device and inode: a file is read once, under however many paths it is named.
@@ -31,8 +33,13 @@ pub(super) struct Source {
 }
 
 impl Sources {
-    pub(super) fn new(run_dir: &Path) -> Self {
-        Self { run_dir: run_dir.to_owned(), shelves: Default::default(), known: Mutex::default() }
+    pub(super) fn new(run_dir: &Path, moved: Vec<(Text, Text)>) -> Self {
+        Self {
+            run_dir: run_dir.to_owned(),
+            moved,
+            shelves: Default::default(),
+            known: Mutex::default(),
+        }
     }
 
     pub fn text(&self, span: Span) -> &str {
@@ -51,18 +58,50 @@ impl Sources {
 
     /// Every file read so far.
     pub fn ids(&self) -> impl Iterator<Item = SourceId> + use<> {
-        (0..self.known.lock().unwrap_or_else(PoisonError::into_inner).len() as u32).map(SourceId)
+        (0..self
+            .known
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .len() as u32)
+            .map(SourceId)
     }
 
     pub fn whole(&self, source: SourceId) -> Span {
-        Span { source, start: 0, end: self.file(source).len() as u32 }
+        Span {
+            source,
+            start: 0,
+            end: self.file(source).len() as u32,
+        }
     }
 
     /// The file as the user would name it, and the line, counted from 1.
     pub fn locate(&self, span: Span) -> (&str, u32) {
         let source = self.source(span.source);
-        let newlines = source.newlines.get_or_init(|| memchr::memchr_iter(b'\n', source.text.as_bytes()).map(|at| at as u32).collect());
-        (&source.name, newlines.partition_point(|&at| at < span.start) as u32 + 1)
+        let newlines = source.newlines.get_or_init(|| {
+            memchr::memchr_iter(b'\n', source.text.as_bytes())
+                .map(|at| at as u32)
+                .collect()
+        });
+        (
+            &source.name,
+            newlines.partition_point(|&at| at < span.start) as u32 + 1,
+        )
+    }
+
+    /// Where a path is found, given the prefixes of [`super::Workflow::load_moved`].
+    pub fn relocate<'a>(&self, path: &'a str) -> Cow<'a, str> {
+        let matches = self.moved.iter().filter_map(|(prefix, place)| {
+            let rest = path.strip_prefix(prefix.trim_end_matches('/'))?;
+            (rest.is_empty() || rest.starts_with('/')).then_some((rest, place))
+        });
+        match matches.min_by_key(|(rest, _)| rest.len()) {
+            Some((rest, place)) => {
+                paths::join(&paths::join("", place), rest.trim_start_matches('/'))
+                    .into_string()
+                    .into()
+            }
+            None => path.into(),
+        }
     }
 
     pub(super) fn run_dir(&self) -> &Path {
@@ -70,23 +109,35 @@ impl Sources {
     }
 
     pub(super) fn source(&self, id: SourceId) -> &Source {
-        self.slot(id).get().expect("an id is given out only once its file is stored")
+        self.slot(id)
+            .get()
+            .expect("an id is given out only once its file is stored")
     }
 
     fn slot(&self, id: SourceId) -> &OnceLock<Source> {
         let shelf = (id.0 + 1).ilog2();
-        let slots = self.shelves[shelf as usize].get_or_init(|| (0..1usize << shelf).map(|_| OnceLock::new()).collect());
+        let slots = self.shelves[shelf as usize]
+            .get_or_init(|| (0..1usize << shelf).map(|_| OnceLock::new()).collect());
         &slots[(id.0 + 1 - (1 << shelf)) as usize]
     }
 
     /// `path` is relative to the run directory.
     pub(super) fn read(&self, path: &str) -> io::Result<SourceId> {
+        let path = &*self.relocate(path);
         // Opening a named pipe would otherwise wait for a writer.
         let no_wait = rustix::fs::OFlags::NONBLOCK.bits() as i32;
-        let file = File::options().read(true).custom_flags(no_wait).open(self.run_dir.join(path))?;
+        let file = File::options()
+            .read(true)
+            .custom_flags(no_wait)
+            .open(self.run_dir.join(path))?;
         let metadata = file.metadata()?;
         let key = (metadata.dev(), metadata.ino());
-        if let Some(&id) = self.known.lock().unwrap_or_else(PoisonError::into_inner).get(&key) {
+        if let Some(&id) = self
+            .known
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .get(&key)
+        {
             self.source(id).asked_again.store(true, Ordering::Relaxed);
             return Ok(id);
         }

@@ -51,7 +51,9 @@ pub(super) struct Survey {
 impl DagFile {
     /// What a SPLICE or INCLUDE statement brings in, unless that was refused.
     pub fn nested(&self, statement: Span) -> Option<usize> {
-        let found = self.nested.binary_search_by_key(&statement.start, |nested| nested.statement.start);
+        let found = self
+            .nested
+            .binary_search_by_key(&statement.start, |nested| nested.statement.start);
         self.nested[found.ok()?].file
     }
 }
@@ -62,8 +64,14 @@ impl Survey {
         let mut known = FxHashMap::default();
         for path in &request.files {
             let path = paths::join("", &path.to_string_lossy());
-            let source = sources.read(&path).map_err(|error| unreadable(ProblemKind::MissingFile, None, &path, &error))?;
-            let dir = if request.use_dag_dir { paths::join("", paths::split(&path).0) } else { Text::default() };
+            let source = sources
+                .read(&path)
+                .map_err(|error| unreadable(ProblemKind::MissingFile, None, &path, &error))?;
+            let dir = if request.use_dag_dir {
+                paths::join("", paths::split(&path).0)
+            } else {
+                Text::default()
+            };
             let root = survey.scan(source, dir, sources, dialect, request.use_dag_dir, true);
             survey.roots.push(root);
             survey.descend(root, &mut known, sources, dialect, request.use_dag_dir);
@@ -73,10 +81,20 @@ impl Survey {
     }
 
     pub fn node_count(&self) -> usize {
-        self.roots.iter().map(|&root| self.files[root].size.nodes as usize).sum()
+        self.roots
+            .iter()
+            .map(|&root| self.files[root].size.nodes as usize)
+            .sum()
     }
 
-    fn descend(&mut self, root: usize, known: &mut FxHashMap<(SourceId, Text), usize>, sources: &Sources, dialect: Dialect, use_dag_dir: bool) {
+    fn descend(
+        &mut self,
+        root: usize,
+        known: &mut FxHashMap<(SourceId, Text), usize>,
+        sources: &Sources,
+        dialect: Dialect,
+        use_dag_dir: bool,
+    ) {
         let mut stack = vec![(root, 0)];
         while let Some(&(file, next)) = stack.last() {
             let Some(nested) = self.files[file].nested.get(next) else {
@@ -85,18 +103,30 @@ impl Survey {
             };
             let (word, dir) = (nested.word, nested.dir.clone());
             let outcome = match sources.read(&nested.path) {
-                Err(error) => Err(unreadable(ProblemKind::MissingDag, Some(word), &nested.path, &error)),
-                Ok(source) if stack.iter().any(|&(open, _)| self.files[open].source == source) => {
+                Err(error) => Err(unreadable(
+                    ProblemKind::MissingDag,
+                    Some(word),
+                    &nested.path,
+                    &error,
+                )),
+                Ok(source)
+                    if stack
+                        .iter()
+                        .any(|&(open, _)| self.files[open].source == source) =>
+                {
                     let message = format!("`{}` splices or includes itself", sources.name(source));
                     Err(Problem::new(ProblemKind::IncludeLoop, word, message))
                 }
                 Ok(source) => match known.get(&(source, dir.clone())) {
                     Some(&inner) => self.adopt(file, next, inner),
                     None if stack.len() > limits::DAG_DEPTH => Err(too_deep(word)),
-                    None if self.files.len() as u64 >= limits::DAG_FILES => Err(too_many_files(word)),
+                    None if self.files.len() as u64 >= limits::DAG_FILES => {
+                        Err(too_many_files(word))
+                    }
                     None => {
                         // This statement comes round again once the inner file's size is known.
-                        let inner = self.scan(source, dir.clone(), sources, dialect, use_dag_dir, false);
+                        let inner =
+                            self.scan(source, dir.clone(), sources, dialect, use_dag_dir, false);
                         known.insert((source, dir), inner);
                         stack.push((inner, 0));
                         continue;
@@ -120,7 +150,9 @@ impl Survey {
 
     fn adopt(&mut self, file: usize, nested: usize, inner: usize) -> Result<(), Problem> {
         let added = self.files[inner].size;
-        let DagFile { size, nested: all, .. } = &mut self.files[file];
+        let DagFile {
+            size, nested: all, ..
+        } = &mut self.files[file];
         let word = all[nested].word;
         let total = Size {
             statements: size.statements + added.statements,
@@ -129,8 +161,12 @@ impl Survey {
             depth: size.depth.max(added.depth + 1),
         };
         match total {
-            Size { nodes, .. } if nodes > limits::NODES => Err(Problem::limit(word, limits::NODES, "nodes")),
-            Size { statements, .. } if statements > limits::DAG_STATEMENTS => Err(Problem::limit(word, limits::DAG_STATEMENTS, "statements")),
+            Size { nodes, .. } if nodes > limits::NODES => {
+                Err(Problem::limit(word, limits::NODES, "nodes"))
+            }
+            Size { statements, .. } if statements > limits::DAG_STATEMENTS => {
+                Err(Problem::limit(word, limits::DAG_STATEMENTS, "statements"))
+            }
             Size { files, .. } if files > limits::DAG_FILES => Err(too_many_files(word)),
             Size { depth, .. } if depth > limits::DAG_DEPTH => Err(too_deep(word)),
             _ => {
@@ -140,7 +176,15 @@ impl Survey {
         }
     }
 
-    fn scan(&mut self, source: SourceId, dir: Text, sources: &Sources, dialect: Dialect, use_dag_dir: bool, is_root: bool) -> usize {
+    fn scan(
+        &mut self,
+        source: SourceId,
+        dir: Text,
+        sources: &Sources,
+        dialect: Dialect,
+        use_dag_dir: bool,
+        is_root: bool,
+    ) -> usize {
         let (mut size, mut nested, mut submits) = (Size::default(), Vec::new(), false);
         for statement in Reader::new(sources.file(source), sources.whole(source), dialect) {
             size.statements += 1;
@@ -156,31 +200,54 @@ impl Survey {
                 }
             }
             let (file, dir) = match statement.command() {
-                Ok(Command::Splice { file, dir: Some(inner), .. }) => (file, paths::join(&dir, &inner.text)),
+                Ok(Command::Splice {
+                    file,
+                    dir: Some(inner),
+                    ..
+                }) => (file, paths::join(&dir, &inner.text)),
                 Ok(Command::Splice { file, .. } | Command::Include(file)) => (file, dir.clone()),
                 Ok(Command::Config(file)) if is_root => {
-                    self.configs.push((paths::join(&dir, &file.text), statement.span));
+                    self.configs
+                        .push((paths::join(&dir, &file.text), statement.span));
                     continue;
                 }
                 _ => continue,
             };
             let path = paths::join(&dir, &file.text);
-            let dir = if use_dag_dir { paths::join("", paths::split(&path).0) } else { dir };
-            nested.push(Nested { statement: statement.span, word: file.span, path, dir, file: None });
+            let dir = if use_dag_dir {
+                paths::join("", paths::split(&path).0)
+            } else {
+                dir
+            };
+            nested.push(Nested {
+                statement: statement.span,
+                word: file.span,
+                path,
+                dir,
+                file: None,
+            });
         }
         if is_root && submits && !declares_node(source, sources, dialect) {
             self.is_submit_file = true;
             (nested, size.nodes) = (Vec::new(), 1);
             self.configs.clear();
         }
-        self.files.push(DagFile { source, dir, nested, own_statements: size.statements as usize, size });
+        self.files.push(DagFile {
+            source,
+            dir,
+            nested,
+            own_statements: size.statements as usize,
+            size,
+        });
         self.files.len() - 1
     }
 }
 
 fn marks_submit_file(line: &str) -> bool {
     let first = line.split([' ', '\t', '=']).next().unwrap_or(line);
-    ["queue", "executable", "shell", "universe"].iter().any(|word| first.eq_ignore_ascii_case(word))
+    ["queue", "executable", "shell", "universe"]
+        .iter()
+        .any(|word| first.eq_ignore_ascii_case(word))
 }
 
 /// A submit file may well set a macro called `job`.
@@ -192,7 +259,11 @@ fn declares_node(source: SourceId, sources: &Sources, dialect: Dialect) -> bool 
 }
 
 fn too_deep(word: Span) -> Problem {
-    Problem::limit(word, limits::DAG_DEPTH, "splices and includes within each other")
+    Problem::limit(
+        word,
+        limits::DAG_DEPTH,
+        "splices and includes within each other",
+    )
 }
 
 fn too_many_files(word: Span) -> Problem {
@@ -200,6 +271,10 @@ fn too_many_files(word: Span) -> Problem {
 }
 
 fn unreadable(kind: ProblemKind, span: Option<Span>, path: &str, error: &io::Error) -> Problem {
-    let kind = if error.kind() == io::ErrorKind::FileTooLarge { ProblemKind::Limit } else { kind };
+    let kind = if error.kind() == io::ErrorKind::FileTooLarge {
+        ProblemKind::Limit
+    } else {
+        kind
+    };
     Problem::new(kind, span, format!("cannot read `{path}`: {error}"))
 }

@@ -30,7 +30,11 @@ impl VarsIndex {
 
     /// Last first.
     fn statements(&self, node: NodeId) -> impl Iterator<Item = Span> {
-        let entry = |number: u32| number.checked_sub(1).map(|index| self.entries[index as usize]);
+        let entry = |number: u32| {
+            number
+                .checked_sub(1)
+                .map(|index| self.entries[index as usize])
+        };
         let last = self.last.get(node.index()).and_then(|&last| entry(last));
         std::iter::successors(last, move |&(_, before)| entry(before)).map(|(span, _)| span)
     }
@@ -42,10 +46,26 @@ impl Workflow {
         let mut all = Vec::new();
         for span in self.vars.statements(id) {
             let text = self.sources.file(span.source);
-            let statement = Reader::new(text, Span { end: text.len() as u32, ..span }, self.dialect).next();
-            if let Some(Ok(Command::Set { setting: Setting::Vars(mut vars), .. })) = statement.as_ref().map(|statement| statement.command()) {
+            let statement = Reader::new(
+                text,
+                Span {
+                    end: text.len() as u32,
+                    ..span
+                },
+                self.dialect,
+            )
+            .next();
+            if let Some(Ok(Command::Set {
+                setting: Setting::Vars(mut vars),
+                ..
+            })) = statement.as_ref().map(|statement| statement.command())
+            {
                 vars.reverse();
-                if all.is_empty() { all = vars } else { all.extend(vars) }
+                if all.is_empty() {
+                    all = vars
+                } else {
+                    all.extend(vars)
+                }
             }
         }
         all.reverse();
@@ -56,13 +76,24 @@ impl Workflow {
     pub(super) fn effective_vars(&self, id: NodeId) -> Vec<Var> {
         const FEW: usize = 16;
         let vars = self.vars(id);
-        if vars.len() <= FEW && (1..vars.len()).all(|at| vars[..at].iter().all(|earlier| earlier.name != vars[at].name)) {
+        if vars.len() <= FEW
+            && (1..vars.len()).all(|at| {
+                vars[..at]
+                    .iter()
+                    .all(|earlier| earlier.name != vars[at].name)
+            })
+        {
             return vars;
         }
         let (mut kept, mut places) = (Vec::<Var>::new(), FxHashMap::<Text, usize>::default());
         for var in vars {
             match *places.entry(var.name.clone()).or_insert(kept.len()) {
-                place if place < kept.len() => kept[place] = Var { append: kept[place].append, ..var },
+                place if place < kept.len() => {
+                    kept[place] = Var {
+                        append: kept[place].append,
+                        ..var
+                    }
+                }
                 _ => kept.push(var),
             }
         }
@@ -76,12 +107,28 @@ impl Workflow {
         }
         let mut names_by_description = FxHashMap::default();
         for (node, id) in self.nodes.iter().zip(0..) {
-            let Some(description) = node.described_by.filter(|&id| !node.noop && self.description_path(id).is_none()) else { continue };
-            let mut names: Vec<Text> = self.vars(NodeId(id)).iter().map(|var| var.name.to_ascii_lowercase()).collect();
+            let Some(description) = node
+                .described_by
+                .filter(|&id| !node.noop && self.description_path(id).is_none())
+            else {
+                continue;
+            };
+            let mut names: Vec<Text> = self
+                .vars(NodeId(id))
+                .iter()
+                .map(|var| var.name.to_ascii_lowercase())
+                .collect();
             names.sort_unstable();
             names.dedup();
-            if *names_by_description.entry((description, node.scope)).or_insert_with(|| names.clone()) != names {
-                return Some((node.span, "this HTCondor lets VARS leak between the nodes of one SUBMIT-DESCRIPTION"));
+            if *names_by_description
+                .entry((description, node.scope))
+                .or_insert_with(|| names.clone())
+                != names
+            {
+                return Some((
+                    node.span,
+                    "this HTCondor lets VARS leak between the nodes of one SUBMIT-DESCRIPTION",
+                ));
             }
         }
         None

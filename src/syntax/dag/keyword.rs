@@ -4,9 +4,37 @@ use crate::syntax::Version;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Keyword {
-    Job, Vars, Parent, Script, Retry, Priority, Category, Final, Service, Provisioner, Subdag,
-    SubmitDescription, Splice, Include, Weak, AbortDagOn, PreSkip, Tolerance, Done, MaxJobs, Config,
-    Dot, NodeStatusFile, JobstateLog, SavePointFile, SetJobAttr, Env, Reject, Connect, PinIn, PinOut,
+    Job,
+    Vars,
+    Parent,
+    Script,
+    Retry,
+    Priority,
+    Category,
+    Final,
+    Service,
+    Provisioner,
+    Subdag,
+    SubmitDescription,
+    Splice,
+    Include,
+    Weak,
+    AbortDagOn,
+    PreSkip,
+    Tolerance,
+    Done,
+    MaxJobs,
+    Config,
+    Dot,
+    NodeStatusFile,
+    JobstateLog,
+    SavePointFile,
+    SetJobAttr,
+    Env,
+    Reject,
+    Connect,
+    PinIn,
+    PinOut,
 }
 
 /// In the order of [`Keyword`], most frequent first: the spelling, and what follows it.
@@ -51,7 +79,10 @@ const TABLE: [(Keyword, &str, &str); 31] = {
 
 impl Keyword {
     pub fn find(word: &str) -> Option<Self> {
-        TABLE.iter().find(|row| loosely_equal(word, row.1)).map(|row| row.0)
+        TABLE
+            .iter()
+            .find(|row| loosely_equal(word, row.1))
+            .map(|row| row.0)
     }
 
     pub fn spellings() -> impl Iterator<Item = &'static str> {
@@ -78,7 +109,10 @@ impl Keyword {
     /// Whether the description that it takes may be inline.
     pub fn takes_description(self) -> bool {
         use Keyword::*;
-        matches!(self, Job | Final | Service | Provisioner | SubmitDescription)
+        matches!(
+            self,
+            Job | Final | Service | Provisioner | SubmitDescription
+        )
     }
 
     /// DAGMan reads these from the whole file before any other command.
@@ -89,11 +123,22 @@ impl Keyword {
 
 /// Ignores case, and takes `-` and `_` for the same.
 pub(super) fn loosely_equal(word: &str, keyword: &str) -> bool {
-    let fold = |byte: u8| if byte == b'-' { b'_' } else { byte.to_ascii_uppercase() };
+    let fold = |byte: u8| {
+        if byte == b'-' {
+            b'_'
+        } else {
+            byte.to_ascii_uppercase()
+        }
+    };
     word.len() == keyword.len() && word.bytes().map(fold).eq(keyword.bytes().map(fold))
 }
 
 #[test]
 fn the_table_is_in_the_order_of_the_enum() {
-    assert!(TABLE.iter().enumerate().all(|(at, row)| row.0 as usize == at));
+    assert!(
+        TABLE
+            .iter()
+            .enumerate()
+            .all(|(at, row)| row.0 as usize == at)
+    );
 }

@@ -31,7 +31,10 @@ impl<'a> Lexer<'a> {
     /// `keep` must treat all bytes beyond ASCII alike.
     pub fn take_while(&mut self, keep: impl Fn(u8) -> bool) -> &'a str {
         let rest = &self.line.text[self.at..];
-        let length = rest.bytes().position(|byte| !keep(byte)).unwrap_or(rest.len());
+        let length = rest
+            .bytes()
+            .position(|byte| !keep(byte))
+            .unwrap_or(rest.len());
         self.at += length;
         &rest[..length]
     }
@@ -56,28 +59,43 @@ impl<'a> Lexer<'a> {
 
     /// A path that only the newer parser lets be quoted.
     pub fn newer_path(&mut self, what: &str) -> Parsed<Word<'a>> {
-        self.token(self.dialect.newer_parser)?.ok_or_else(|| self.missing(what))
+        self.token(self.dialect.newer_parser)?
+            .ok_or_else(|| self.missing(what))
     }
 
     /// Like C, this ignores whatever follows the digits.
     pub fn number(&mut self, what: &str, range: RangeInclusive<i32>) -> Parsed<i32> {
         let word = self.word(what)?;
         let sign = usize::from(word.text.starts_with(['+', '-']));
-        let digits = word.text.bytes().skip(sign).take_while(u8::is_ascii_digit).count();
+        let digits = word
+            .text
+            .bytes()
+            .skip(sign)
+            .take_while(u8::is_ascii_digit)
+            .count();
         let number = word.text[..sign + digits].parse().ok();
-        number.filter(|number| range.contains(number)).ok_or_else(|| {
-            let wanted = match (*range.start(), *range.end()) {
-                (i32::MIN, _) => String::new(),
-                (least, i32::MAX) => format!(", {least} or more"),
-                (least, most) => format!(" from {least} to {most}"),
-            };
-            let found = excerpt(&word.text);
-            SyntaxError::new(word.span, format!("{what} must be a whole number{wanted}, not `{found}`"))
-        })
+        number
+            .filter(|number| range.contains(number))
+            .ok_or_else(|| {
+                let wanted = match (*range.start(), *range.end()) {
+                    (i32::MIN, _) => String::new(),
+                    (least, i32::MAX) => format!(", {least} or more"),
+                    (least, most) => format!(" from {least} to {most}"),
+                };
+                let found = excerpt(&word.text);
+                SyntaxError::new(
+                    word.span,
+                    format!("{what} must be a whole number{wanted}, not `{found}`"),
+                )
+            })
     }
 
     pub fn is(&self, word: &str, keyword: &str) -> bool {
-        if self.dialect.newer_parser { loosely_equal(word, keyword) } else { word.eq_ignore_ascii_case(keyword) }
+        if self.dialect.newer_parser {
+            loosely_equal(word, keyword)
+        } else {
+            word.eq_ignore_ascii_case(keyword)
+        }
     }
 
     /// Takes the next word if it is `keyword`.
@@ -92,13 +110,23 @@ impl<'a> Lexer<'a> {
     }
 
     pub fn expect(&mut self, keyword: &str) -> Parsed<()> {
-        if self.eat(keyword) { Ok(()) } else { Err(self.missing(&format!("the word {keyword}"))) }
+        if self.eat(keyword) {
+            Ok(())
+        } else {
+            Err(self.missing(&format!("the word {keyword}")))
+        }
     }
 
     pub fn end(&mut self) -> Parsed<()> {
-        let Some(word) = self.next()? else { return Ok(()) };
+        let Some(word) = self.next()? else {
+            return Ok(());
+        };
         let error = SyntaxError::new(word.span, format!("unexpected `{}`", excerpt(&word.text)));
-        Err(if word.text.starts_with('#') { error.with_help("a comment needs a line of its own") } else { error })
+        Err(if word.text.starts_with('#') {
+            error.with_help("a comment needs a line of its own")
+        } else {
+            error
+        })
     }
 
     pub fn missing(&self, what: &str) -> SyntaxError {
@@ -124,7 +152,10 @@ impl<'a> Lexer<'a> {
         } else {
             self.take_while(|byte| !is_blank(byte)).into()
         };
-        Ok((!text.is_empty()).then(|| Word { text, span: self.span_from(start) }))
+        Ok((!text.is_empty()).then(|| Word {
+            text,
+            span: self.span_from(start),
+        }))
     }
 
     /// A word of the newer parser: between quotes, blanks belong to it and a backslash escapes.
@@ -165,6 +196,9 @@ impl<'a> Lexer<'a> {
     }
 
     pub fn unclosed_quote(&self, start: usize) -> SyntaxError {
-        SyntaxError::new(self.line.span_of(start..self.line.text.len()), "this quote is never closed")
+        SyntaxError::new(
+            self.line.span_of(start..self.line.text.len()),
+            "this quote is never closed",
+        )
     }
 }

@@ -29,16 +29,28 @@ pub struct Dialect {
 
 impl Dialect {
     pub fn of(version: Version) -> Self {
-        Self { version, newer_parser: version >= Version(25, 6, 0), append_vars: false }
+        Self {
+            version,
+            newer_parser: version >= Version(25, 6, 0),
+            append_vars: false,
+        }
     }
 
     fn joining(self) -> Joining {
-        if self.newer_parser { Joining::Spaced } else { Joining::Direct }
+        if self.newer_parser {
+            Joining::Spaced
+        } else {
+            Joining::Direct
+        }
     }
 
     /// How the lines of an inline description are read.
     pub fn inline_joining(self) -> Joining {
-        if self.newer_parser { Joining::Inline } else { Joining::Direct }
+        if self.newer_parser {
+            Joining::Inline
+        } else {
+            Joining::Direct
+        }
     }
 }
 
@@ -51,18 +63,39 @@ pub struct Word<'a> {
 #[derive(Debug)]
 pub enum Command<'a> {
     Node(Declaration<'a>),
-    Description { name: Word<'a>, body: Span },
-    Splice { name: Word<'a>, file: Word<'a>, dir: Option<Word<'a>> },
+    Description {
+        name: Word<'a>,
+        body: Span,
+    },
+    Splice {
+        name: Word<'a>,
+        file: Word<'a>,
+        dir: Option<Word<'a>>,
+    },
     Include(Word<'a>),
     Config(Word<'a>),
     /// The first `parents` of `names` are the parents.
-    Edges { names: Vec<Word<'a>>, parents: usize, weak: bool },
-    Set { node: Word<'a>, setting: Setting },
+    Edges {
+        names: Vec<Word<'a>>,
+        parents: usize,
+        weak: bool,
+    },
+    Set {
+        node: Word<'a>,
+        setting: Setting,
+    },
     Done(Word<'a>),
     SavePoint(Word<'a>),
-    MaxJobs { category: Word<'a>, limit: u32 },
+    MaxJobs {
+        category: Word<'a>,
+        limit: u32,
+    },
     Connect(Word<'a>, Word<'a>),
-    Pin { node: Word<'a>, number: u32, outward: bool },
+    Pin {
+        node: Word<'a>,
+        number: u32,
+        outward: bool,
+    },
     Reject,
     /// A valid command that changes neither nodes nor edges.
     Other,

@@ -29,7 +29,10 @@ pub(super) struct Inline<'a> {
 impl<'a> Reader<'a> {
     /// Reads `part` of `file`, which is the whole text of its source.
     pub fn new(file: &'a str, part: Span, dialect: Dialect) -> Self {
-        Self { lines: Lines::new(file, part, dialect.joining()), dialect }
+        Self {
+            lines: Lines::new(file, part, dialect.joining()),
+            dialect,
+        }
     }
 
     pub fn rest(&self) -> Span {
@@ -38,7 +41,11 @@ impl<'a> Reader<'a> {
 
     #[cold]
     fn inline(&mut self, line: &Line) -> Option<Parsed<Inline<'a>>> {
-        let mut words = Lexer { line, at: 0, dialect: self.dialect };
+        let mut words = Lexer {
+            line,
+            at: 0,
+            dialect: self.dialect,
+        };
         words.next().and_then(|_| words.next()).ok()?;
         let opener = words.path("").ok()?;
         let rereads = self.dialect.version.rereads_inline_descriptions();
@@ -54,17 +61,27 @@ impl<'a> Reader<'a> {
         let mut body = self.lines.rest();
         loop {
             body.end = self.lines.rest().start;
-            let next = if self.dialect.newer_parser { self.lines.physical() } else { self.lines.next() };
+            let next = if self.dialect.newer_parser {
+                self.lines.physical()
+            } else {
+                self.lines.next()
+            };
             let Some(closing_line) = next else {
                 let closer = excerpt(&closer);
                 return fault(format!("no line `{closer}` closes this submit description"));
             };
-            let Some(after) = closing_line.text.strip_prefix(&closer) else { continue };
+            let Some(after) = closing_line.text.strip_prefix(&closer) else {
+                continue;
+            };
             if !rereads && closer != "}" {
                 return fault("`@=` needs HTCondor 24.1 or later; use `{` and `}`".into());
             }
             if !rereads || after.is_empty() || after.starts_with(' ') {
-                return Some(Ok(Inline { body, closing_line, closer_length: closer.len() }));
+                return Some(Ok(Inline {
+                    body,
+                    closing_line,
+                    closer_length: closer.len(),
+                }));
             }
         }
     }
@@ -76,7 +93,13 @@ impl<'a> Iterator for Reader<'a> {
     fn next(&mut self) -> Option<Statement<'a>> {
         let line = self.lines.next()?;
         let keyword = Keyword::find(first_word(&line));
-        let mut statement = Statement { keyword, span: line.span, line, inline: None, dialect: self.dialect };
+        let mut statement = Statement {
+            keyword,
+            span: line.span,
+            line,
+            inline: None,
+            dialect: self.dialect,
+        };
         if keyword.is_some_and(Keyword::takes_description)
             && memchr::memchr2(b'{', b'@', statement.line.text.as_bytes()).is_some()
             && let Some(inline) = self.inline(&statement.line)
@@ -103,5 +126,9 @@ impl Statement<'_> {
 }
 
 fn first_word<'a>(line: &'a Line) -> &'a str {
-    &line.text[..line.text.bytes().position(is_blank).unwrap_or(line.text.len())]
+    &line.text[..line
+        .text
+        .bytes()
+        .position(is_blank)
+        .unwrap_or(line.text.len())]
 }

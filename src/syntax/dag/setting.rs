@@ -16,9 +16,20 @@ pub enum ScriptKind {
 #[derive(Debug)]
 pub enum Setting {
     Vars(Vec<Var>),
-    Script { kind: ScriptKind, words: Vec<Text>, defer: Option<(i32, u32)>, debug: Option<(Text, Text)> },
-    Retry { count: u32, unless_exit: Option<i32> },
-    Abort { on: i32, returning: Option<i32> },
+    Script {
+        kind: ScriptKind,
+        words: Vec<Text>,
+        defer: Option<(i32, u32)>,
+        debug: Option<(Text, Text)>,
+    },
+    Retry {
+        count: u32,
+        unless_exit: Option<i32>,
+    },
+    Abort {
+        on: i32,
+        returning: Option<i32>,
+    },
     PreSkip(i32),
     Priority(i32),
     Category(Text),
@@ -56,7 +67,16 @@ pub(super) fn parse<'a>(keyword: Keyword, words: &mut Lexer<'a>) -> Parsed<Comma
         }
     };
     // The older parser stops reading after the option.
-    let has_option = matches!(setting, Setting::Retry { unless_exit: Some(_), .. } | Setting::Abort { returning: Some(_), .. });
+    let has_option = matches!(
+        setting,
+        Setting::Retry {
+            unless_exit: Some(_),
+            ..
+        } | Setting::Abort {
+            returning: Some(_),
+            ..
+        }
+    );
     if words.dialect.newer_parser || !has_option {
         words.end()?;
     }
@@ -64,7 +84,10 @@ pub(super) fn parse<'a>(keyword: Keyword, words: &mut Lexer<'a>) -> Parsed<Comma
 }
 
 fn option(words: &mut Lexer, keyword: &str, range: RangeInclusive<i32>) -> Parsed<Option<i32>> {
-    words.eat(keyword).then(|| words.number(&format!("the status after {keyword}"), range)).transpose()
+    words
+        .eat(keyword)
+        .then(|| words.number(&format!("the status after {keyword}"), range))
+        .transpose()
 }
 
 fn script<'a>(words: &mut Lexer<'a>) -> Parsed<Command<'a>> {
@@ -78,19 +101,41 @@ fn script<'a>(words: &mut Lexer<'a>) -> Parsed<Command<'a>> {
             break ScriptKind::Hold;
         } else if (words.dialect.newer_parser || debug.is_none()) && words.eat("DEFER") {
             let status = words.number("the status after DEFER", ANY)?;
-            defer = Some((status, words.number("the time to defer", ANY)?.max(0) as u32));
+            defer = Some((
+                status,
+                words.number("the time to defer", ANY)?.max(0) as u32,
+            ));
         } else if words.eat("DEBUG") {
             let file = words.word("the file after DEBUG")?.text.into();
-            let stream = ["STDOUT", "STDERR", "ALL"].into_iter().find(|stream| words.eat(stream));
-            debug = Some((file, stream.ok_or_else(|| words.missing("STDOUT, STDERR or ALL"))?.into()));
+            let stream = ["STDOUT", "STDERR", "ALL"]
+                .into_iter()
+                .find(|stream| words.eat(stream));
+            debug = Some((
+                file,
+                stream
+                    .ok_or_else(|| words.missing("STDOUT, STDERR or ALL"))?
+                    .into(),
+            ));
         } else {
             return Err(words.missing("PRE, POST or HOLD"));
         }
     };
     let node = words.word("the node")?;
-    let command: Vec<Text> = words.rest().split_ascii_whitespace().map(Text::new).collect();
+    let command: Vec<Text> = words
+        .rest()
+        .split_ascii_whitespace()
+        .map(Text::new)
+        .collect();
     if command.is_empty() {
         return Err(words.missing("the program"));
     }
-    Ok(Command::Set { node, setting: Setting::Script { kind, words: command, defer, debug } })
+    Ok(Command::Set {
+        node,
+        setting: Setting::Script {
+            kind,
+            words: command,
+            defer,
+            debug,
+        },
+    })
 }

@@ -14,15 +14,25 @@ pub struct Var {
 }
 
 pub(super) fn parse(words: &mut Lexer) -> Parsed<Vec<Var>> {
-    let append = !placement(words, "PREPEND") && (placement(words, "APPEND") || words.dialect.append_vars);
+    let append =
+        !placement(words, "PREPEND") && (placement(words, "APPEND") || words.dialect.append_vars);
     let mut vars = Vec::new();
     while !words.rest().is_empty() {
         let start = words.at;
         let name = name(words)?;
         let value = value(words)?;
-        vars.push(Var { name, value, append, span: words.span_from(start) });
+        vars.push(Var {
+            name,
+            value,
+            append,
+            span: words.span_from(start),
+        });
     }
-    if vars.is_empty() { Err(words.missing("`name=\"value\"`")) } else { Ok(vars) }
+    if vars.is_empty() {
+        Err(words.missing("`name=\"value\"`"))
+    } else {
+        Ok(vars)
+    }
 }
 
 fn placement(words: &mut Lexer, keyword: &str) -> bool {
@@ -39,7 +49,12 @@ fn name(words: &mut Lexer) -> Parsed<Text> {
     let start = words.at;
     let name = words.take_while(|byte| !is_blank(byte) && byte != b'=');
     let span = words.span_from(start);
-    let fault = |message: &str| Err(SyntaxError::new(span, format!("`{}` {message}", excerpt(name))));
+    let fault = |message: &str| {
+        Err(SyntaxError::new(
+            span,
+            format!("`{}` {message}", excerpt(name)),
+        ))
+    };
     if name.starts_with('#') && !words.rest().starts_with('=') {
         words.at = start;
         words.end()?;
@@ -55,7 +70,10 @@ fn name(words: &mut Lexer) -> Parsed<Text> {
     };
     if bare.is_empty() || !bare.bytes().all(allowed) {
         fault("is no valid name for a variable")
-    } else if name.get(..5).is_some_and(|start| start.eq_ignore_ascii_case("queue")) {
+    } else if name
+        .get(..5)
+        .is_some_and(|start| start.eq_ignore_ascii_case("queue"))
+    {
         fault("begins with `queue`, which no variable may")
     } else if bare.len() < name.len() {
         Ok(compact_str::format_compact!("My.{bare}"))
@@ -70,14 +88,20 @@ fn value(words: &mut Lexer) -> Parsed<Text> {
     if let Some(inner) = rest.strip_prefix('"')
         && let Some(end) = inner.bytes().position(|byte| byte == b'"' || byte == b'\\')
         && inner.as_bytes()[end] == b'"'
-        && inner.as_bytes().get(end + 1).is_none_or(|&byte| is_blank(byte))
+        && inner
+            .as_bytes()
+            .get(end + 1)
+            .is_none_or(|&byte| is_blank(byte))
     {
         words.at += end + 2;
         return Ok(inner[..end].into());
     }
     if words.dialect.newer_parser {
         if rest.starts_with('=') {
-            return Err(SyntaxError::new(words.line.span_of(start..start + 1), "unexpected second `=`"));
+            return Err(SyntaxError::new(
+                words.line.span_of(start..start + 1),
+                "unexpected second `=`",
+            ));
         }
         let word = words.word("the value")?.text;
         let mut letters = word.chars();
@@ -91,7 +115,10 @@ fn value(words: &mut Lexer) -> Parsed<Text> {
     let version = words.dialect.version;
     if !rest.starts_with('"') {
         let span = words.word("the value")?.span;
-        return Err(SyntaxError::new(span, format!("HTCondor {version} needs this value in double quotes")));
+        return Err(SyntaxError::new(
+            span,
+            format!("HTCondor {version} needs this value in double quotes"),
+        ));
     }
     let (mut value, mut letters) = (Text::default(), rest.char_indices().skip(1));
     while let Some((at, letter)) = letters.next() {
@@ -104,7 +131,8 @@ fn value(words: &mut Lexer) -> Parsed<Text> {
                 Some((_, escaped @ ('"' | '\\'))) => value.push(escaped),
                 _ => {
                     let span = words.line.span_of(start + at..start + at + 1);
-                    let message = format!(r#"HTCondor {version} knows only the escapes `\"` and `\\`"#);
+                    let message =
+                        format!(r#"HTCondor {version} knows only the escapes `\"` and `\\`"#);
                     return Err(SyntaxError::new(span, message).with_help("double the backslash"));
                 }
             },
