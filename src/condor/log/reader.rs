@@ -16,6 +16,8 @@ pub struct NodesLog {
     /// place is the same log.
     last_event: Vec<u8>,
     nodes: FxHashMap<JobId, Text>,
+    /// Whether events of jobs that belong to no node are kept.
+    keeps_unnamed: bool,
 }
 
 #[derive(Debug, Default)]
@@ -34,6 +36,17 @@ impl NodesLog {
             offset: 0,
             last_event: Vec::new(),
             nodes: FxHashMap::default(),
+            keeps_unnamed: false,
+        }
+    }
+
+    /// The log of the DAGMan job itself, with every submission of this DAG.
+    pub fn of_dagman(dag: &Path) -> Self {
+        let mut name = dag.as_os_str().to_owned();
+        name.push(".dagman.log");
+        Self {
+            keeps_unnamed: true,
+            ..Self::new(name)
         }
     }
 
@@ -53,7 +66,7 @@ impl NodesLog {
             Err(error) => return Err(error),
         };
         if !self.is_same_log(&mut file)? {
-            *self = Self::new(&self.path);
+            (self.offset, self.last_event, self.nodes) = Default::default();
             file.rewind()?;
             polled.restarted = true;
         }
@@ -101,8 +114,9 @@ impl NodesLog {
         if let Some(node) = record.node {
             self.nodes.insert(owner, node);
         }
+        let unnamed = self.keeps_unnamed.then(Text::default);
         Some(Event {
-            node: self.nodes.get(&owner)?.clone(),
+            node: self.nodes.get(&owner).cloned().or(unnamed)?,
             job: record.job,
             clock_seconds: record.clock_seconds,
             kind: record.kind,
