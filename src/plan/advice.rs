@@ -4,10 +4,11 @@ use std::cmp::Reverse;
 
 use indexmap::IndexMap;
 use itertools::Itertools;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::batch::SHARED_BYTES;
 use super::fit::Obstacle;
-use super::reason::{glob_for, quoted};
+use super::yaml::{glob_for, narrow_glob_for, quoted};
 use super::summary::Summary;
 use super::verdict::Verdict;
 use super::{Decision, Volume};
@@ -57,17 +58,19 @@ pub fn advise(decision: &Decision, summary: &Summary, disk: &dyn Disk) -> Vec<Ad
 
 fn temporary(decision: &Decision) -> Option<Advice> {
     let any_stays = decision.kept.iter().any(|&(_, stays)| stays);
-    let mut by_glob = IndexMap::<String, Volume>::new();
-    for &(file, _) in decision
-        .kept
-        .iter()
-        .filter(|&&(_, stays)| stays == any_stays)
-    {
-        *by_glob
-            .entry(glob_for(decision.facts.flow.path(file)))
-            .or_default() += Volume::of(&decision.facts, file);
+    let flow = &decision.facts.flow;
+    let is_intermediate = |file: &FileId| decision.kept.binary_search_by_key(file, |kept| kept.0).is_ok();
+    let is_declared = |&file: &FileId| flow.readers(file).len() + flow.writers(file).len() > 0;
+    let others = flow.files().filter(|file| is_declared(file) && !is_intermediate(file));
+    let other_types: FxHashSet<_> = others.map(|file| path::extension(flow.path(file))).collect();
+    let mut by_glob = IndexMap::<String, Volume, FxBuildHasher>::default();
+    for &(file, _) in decision.kept.iter().filter(|&&(_, stays)| stays == any_stays) {
+        // Inputs and results that match are kept anyway, but such a glob would alarm its reader.
+        let path = flow.path(file);
+        let glob = if other_types.contains(&path::extension(path)) { narrow_glob_for(path) } else { glob_for(path) };
+        *by_glob.entry(glob).or_default() += Volume::of(&decision.facts, file);
     }
-    by_glob.sort_by(|_, first, _, second| second.cmp(first));
+by_glob.sort_by(|_, first, _, second| second.cmp(first));
     by_glob.truncate(MOST_GLOBS);
     let mut saves = Volume::default();
     by_glob.values().for_each(|&volume| saves += volume);

@@ -30,8 +30,9 @@ pub fn fuse(facts: &Facts, partition: &mut Partition, basis: Basis) {
         };
         let leader = choice.unit.nodes[0];
         partition.install(choice.unit);
-        chain::extend(facts, partition, leader);
-        if !choice.awaited.is_empty() {
+        if choice.awaited.is_empty() {
+ chain::extend(facts, partition, leader);
+} else {
             partition.seal(leader);
             choice
                 .awaited

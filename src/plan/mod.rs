@@ -25,6 +25,7 @@ pub mod summary;
 mod temporary;
 mod traffic;
 mod verdict;
+mod yaml;
 
 pub use decision::{Decision, decide};
 pub use fit::Obstacle;

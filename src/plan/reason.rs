@@ -4,8 +4,9 @@ use super::blocker::{self, Reason as Blocked};
 use super::fit::Obstacle;
 use super::pairing::Unpaired;
 use super::profile::Bar;
+use super::yaml::{glob_for, literal, quoted, unnumbered};
 use super::{Decision, MAX_GROUP_NODES};
-use crate::flow::path;
+
 use crate::syntax::Span;
 use crate::workflow::{Job, NodeId, NodeKind, Unseen};
 
@@ -42,16 +43,6 @@ impl Reason {
             ..self
         }
     }
-}
-
-/// Text as a YAML string.
-pub fn quoted(text: &str) -> String {
-    serde_json::Value::from(text).to_string()
-}
-
-/// A YAML string whose glob matches just this text.
-pub fn literal(text: &str) -> String {
-    quoted(&globset::escape(text))
 }
 
 impl Decision<'_> {
@@ -343,28 +334,3 @@ fn with_subject(text: &str, subject: &str) -> String {
     }
 }
 
-/// A glob for the text with any numbers in it.
-fn unnumbered(text: &str) -> String {
-    let mut glob = String::new();
-    for c in globset::escape(text).chars() {
-        if !c.is_ascii_digit() {
-            glob.push(c);
-        } else if !glob.ends_with('*') {
-            glob.push('*');
-        }
-    }
-    glob
-}
-
-/// A glob for files like this one: its type, else its name with any numbers.
-pub fn glob_for(file: &str) -> String {
-    let name = path::name(file);
-    let Some(extension) = path::extension(name) else {
-        return unnumbered(name);
-    };
-    let stem = &name[..name.len() - extension.len() - 1];
-    match path::extension(stem).filter(|_| ["gz", "bz2", "xz", "zst"].contains(&extension)) {
-        Some(inner) => format!("*.{inner}.{extension}"),
-        None => format!("*.{extension}"),
-    }
-}

@@ -56,6 +56,9 @@ pub struct Traffic {
     pub after: Totals,
 }
 
+/// Files, each with the leader of the unit that makes it.
+type Parts = smallvec::SmallVec<[(FileId, Option<NodeId>); 1]>;
+
 pub(super) struct Forecast<'a> {
     pub facts: &'a Facts<'a>,
     pub partition: &'a Partition,
@@ -137,7 +140,7 @@ impl Forecast<'_> {
         &self,
         read: &Access,
         unit: &Unit,
-    ) -> (Volume, smallvec::SmallVec<[(FileId, Option<NodeId>); 1]>) {
+    ) -> (Volume, Parts) {
         let facts = self.facts;
         let edges = facts.edges.to(read.node);
         let source = |file: FileId| {

@@ -31,7 +31,7 @@ fn pipeline(width: usize) -> Case {
         sort_#: #.sam > #.bam
         call_#: #.bam > #.vcf | container_image = docker://caller
         trim_# -> align_# -> sort_# -> call_# -> report";
-    let case = Case::repeated(width, sample, "JOB report later.sub");
+    let case = Case::repeated(width, sample, "report: >\nJOB publish later.sub");
     case.write("work", "");
     case.settings("sizes: {'*.fq': 2GB, '*.sam': 8GB, '*.bam': 1GB, '*.vcf': 1MB}")
 }
@@ -75,7 +75,7 @@ fn text_fits_one_screen_when_no_two_nodes_are_alike() {
 fn json_has_counts_flows_and_groups() {
     let plan: Value =
         serde_json::from_str(&stdout(&pipeline(1), "plan main.dag --format json")).unwrap();
-    assert_eq!([&plan["nodes"], &plan["edges"]], [5, 4]);
+    assert_eq!([&plan["nodes"], &plan["edges"]], [6, 4]);
     let flow = json!({"producer": "trim_0", "consumer": "align_0", "file": "0.trimmed.fq", "evidence": "declared", "bytes": 2u64 << 30, "outcome": "fused"});
     assert_eq!(plan["flows"][0], flow);
     let group = json!({"name": "trim_0..sort_0", "nodes": ["trim_0", "align_0", "sort_0"], "basis": "chain", "lanes": 1});
