@@ -73,51 +73,49 @@ impl<'a> Tracer<'a> {
         let suspects = self.suspects(self.consumer, missing.len());
         // In a clone without programs or data, a missing file need not be made by anyone.
         let mut own = flow.of_node(self.consumer).iter();
-        let is_bare = own
-            .find(|access| access.kind == Kind::Executable)
-            .is_some_and(|program| !self.exists(program.file));
+        let program = own.find(|access| access.kind == Kind::Executable);
+        let is_bare = program.is_some_and(|program| !self.exists(program.file));
         let explained: FxHashSet<NodeId> = self.found.iter().map(|edge| edge.producer).collect();
+        let few = Some(&suspects.nodes[..]).filter(|nodes| nodes.len() <= FEW);
         for read in missing {
-            let (file, is_argument) = (read.file, read.kind == Kind::Argument);
-            let dir = self.nesting.around(file).next();
-            let named = suspects.by_name(flow.path(file));
-            let few = if suspects.nodes.len() <= FEW {
-                &suspects.nodes[..]
-            } else {
-                &[]
-            };
-            for &node in named.as_ref().map_or(few, std::slice::from_ref) {
-                let in_place = flow.traits(node).any(Traits::IN_PLACE);
-                let names_dir = dir.is_some_and(|dir| {
-                    self.flow
-                        .access_by(node, dir, Mode::Mention)
-                        .is_some_and(|access| access.kind.is_argument())
-                });
-                if self.reads(node, file) {
+            let (file, named) = (read.file, suspects.by_name(flow.path(read.file)));
+            for &node in named
+                .as_ref()
+                .map(std::slice::from_ref)
+                .or(few)
+                .unwrap_or_default()
+            {
+                let (in_place, names_dir) = (
+                    flow.traits(node).any(Traits::IN_PLACE),
+                    self.names_directory(node, file),
+                );
+                if read.kind == Kind::Argument {
+                    let is_likely = match names_dir {
+                        true => named.is_some() || suspects.nodes.len() == 1,
+                        false => missing.len() < FEW && !explained.contains(&node),
+                    };
+                    if is_likely && (in_place || read.absolute) && !self.is_named_later(file) {
+                        self.add(node, file, Evidence::Argument, true);
+                    }
+                } else if self.reads(node, file) {
                     if !is_bare {
                         self.add_maker_for(node, file);
                     }
-                } else if is_argument {
-                    // A word that a later node names too is more likely this node's output.
-                    let is_output = flow
-                        .ancestry
-                        .is_ancestor(self.consumer, self.last_namer(file))
-                        || flow.readers(file).len() > 0;
-                    if !is_output
-                        && (names_dir || !explained.contains(&node))
-                        && (in_place || read.absolute)
-                    {
-                        self.add(node, file, Evidence::Argument, true);
-                    }
-                } else if is_bare && explained.contains(&node) {
-                    continue;
                 } else if self.brings(node, file) {
-                    self.add(node, file, Evidence::Automatic, false);
+                    if !is_bare || !explained.contains(&node) {
+                        self.add(node, file, Evidence::Automatic, false);
+                    }
                 } else if in_place && (read.in_arguments || names_dir) {
                     self.add(node, file, Evidence::Argument, true);
                 }
             }
         }
+    }
+
+    fn names_directory(&self, node: NodeId, file: FileId) -> bool {
+        let dir = self.nesting.around(file).next();
+        let mention = dir.and_then(|dir| self.flow.access_by(node, dir, Mode::Mention));
+        mention.is_some_and(|mention| mention.kind.is_argument())
     }
 
     /// An earlier reader needed the file too, so that its maker comes before that one.
@@ -141,9 +139,11 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    fn last_namer(&self, file: FileId) -> NodeId {
+    /// A word that a later node names too is more likely this node's output.
+    fn is_named_later(&self, file: FileId) -> bool {
         let last = self.flow.of_file(file, Mode::Mention).next_back();
-        last.map_or(self.consumer, |access| access.node)
+        self.flow.readers(file).len() > 0
+            || last.is_some_and(|last| self.flow.ancestry.is_ancestor(self.consumer, last.node))
     }
 
     fn suspects(&self, reader: NodeId, file_count: usize) -> Suspects<'a> {

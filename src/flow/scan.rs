@@ -178,6 +178,9 @@ impl Named {
                     &input.text
                 };
                 spellings.push((spelling, place));
+                if spelling != input.text && !input.text.starts_with('/') && !is_url(&input.text) {
+                    spellings.push((&input.text, place));
+                }
             }
         }
         self.add_value(namer, Kind::Stdin, &dir, &job.stdin);

@@ -167,7 +167,9 @@ impl<'a> Tracer<'a> {
         } else if marked.is_some()
             || (is_declared || is_path(path)) && !is_source(path) && !self.exists(read.file)
         {
-            self.add(namer.node, read.file, Evidence::Argument, false);
+            // Two nodes that are told the same directory may both just work in it.
+            let is_sure = marked.is_some() || is_declared || path::extension(path).is_some();
+            self.add(namer.node, read.file, Evidence::Argument, !is_sure);
         }
         true
     }
@@ -206,4 +208,5 @@ pub(super) fn is_source(path: &str) -> bool {
         "yml",
     ];
     path::extension(path).is_some_and(|extension| TYPES.contains(&extension))
+        || path::parent(path).is_some_and(|dir| path::name(dir) == "bin")
 }

@@ -8,9 +8,9 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::batch::SHARED_BYTES;
 use super::fit::Obstacle;
-use super::yaml::{glob_for, narrow_glob_for, quoted};
 use super::summary::Summary;
 use super::verdict::Verdict;
+use super::yaml::{glob_for, narrow_glob_for, quoted};
 use super::{Decision, Volume};
 use crate::flow::{Access, Disk, FileId, Kind, Mode, Traits, path};
 use crate::workflow::is_url;
@@ -33,9 +33,11 @@ pub struct Advice {
 
 /// Largest saving first.
 pub fn advise(decision: &Decision, summary: &Summary, disk: &dyn Disk) -> Vec<Advice> {
+    let repeated = repeated_inputs(decision);
     let savings = [
         temporary(decision),
-        scratch(decision, summary),
+        scratch(decision, summary, repeated),
+        slots(decision, repeated),
         hints(decision, summary),
     ];
     let mut advice: Vec<Advice> = savings
@@ -59,18 +61,35 @@ pub fn advise(decision: &Decision, summary: &Summary, disk: &dyn Disk) -> Vec<Ad
 fn temporary(decision: &Decision) -> Option<Advice> {
     let any_stays = decision.kept.iter().any(|&(_, stays)| stays);
     let flow = &decision.facts.flow;
-    let is_intermediate = |file: &FileId| decision.kept.binary_search_by_key(file, |kept| kept.0).is_ok();
+    let is_intermediate = |file: &FileId| {
+        decision
+            .kept
+            .binary_search_by_key(file, |kept| kept.0)
+            .is_ok()
+    };
     let is_declared = |&file: &FileId| flow.readers(file).len() + flow.writers(file).len() > 0;
-    let others = flow.files().filter(|file| is_declared(file) && !is_intermediate(file));
-    let other_types: FxHashSet<_> = others.map(|file| path::extension(flow.path(file))).collect();
+    let others = flow
+        .files()
+        .filter(|file| is_declared(file) && !is_intermediate(file));
+    let other_types: FxHashSet<_> = others
+        .map(|file| path::extension(flow.path(file)))
+        .collect();
     let mut by_glob = IndexMap::<String, Volume, FxBuildHasher>::default();
-    for &(file, _) in decision.kept.iter().filter(|&&(_, stays)| stays == any_stays) {
+    for &(file, _) in decision
+        .kept
+        .iter()
+        .filter(|&&(_, stays)| stays == any_stays)
+    {
         // Inputs and results that match are kept anyway, but such a glob would alarm its reader.
         let path = flow.path(file);
-        let glob = if other_types.contains(&path::extension(path)) { narrow_glob_for(path) } else { glob_for(path) };
+        let glob = if other_types.contains(&path::extension(path)) {
+            narrow_glob_for(path)
+        } else {
+            glob_for(path)
+        };
         *by_glob.entry(glob).or_default() += Volume::of(&decision.facts, file);
     }
-by_glob.sort_by(|_, first, _, second| second.cmp(first));
+    by_glob.sort_by(|_, first, _, second| second.cmp(first));
     by_glob.truncate(MOST_GLOBS);
     let mut saves = Volume::default();
     by_glob.values().for_each(|&volume| saves += volume);
@@ -98,12 +117,45 @@ by_glob.sort_by(|_, first, _, second| second.cmp(first));
     })
 }
 
-fn scratch(decision: &Decision, summary: &Summary) -> Option<Advice> {
+/// The copies of large inputs beyond one for each machine.
+fn repeated_inputs(decision: &Decision) -> Volume {
     let facts = &decision.facts;
-    if facts.settings.scratch.is_some() {
-        return None;
+    let machine_count: usize = facts
+        .pool
+        .machines
+        .iter()
+        .map(|machine| machine.count as usize)
+        .sum();
+    let can_share = |read: &&Access| {
+        facts.profile(read.node).bar.is_none() && facts.profile(read.node).transfers
+    };
+    let mut repeated = Volume::default();
+    for file in facts
+        .flow
+        .files()
+        .filter(|&file| facts.flow.readers(file).len() > 1)
+    {
+        let bytes = facts.sizes.bytes(file).unwrap_or(0);
+        if bytes >= SHARED_BYTES
+            && facts.edges.of_file(file).len() == 0
+            && !is_url(facts.flow.path(file))
+        {
+            let readers = facts.flow.readers(file).filter(can_share);
+            let jobs = readers.map(|read| (decision.partition.leader(read.node), read.process));
+            let copies = jobs
+                .sorted_unstable()
+                .dedup()
+                .count()
+                .saturating_sub(machine_count.max(1));
+            repeated.bytes = repeated
+                .bytes
+                .saturating_add(bytes.saturating_mul(copies as u64));
+        }
     }
-    let mut saves = Volume::default();
+    repeated
+}
+
+fn scratch(decision: &Decision, summary: &Summary, mut saves: Volume) -> Option<Advice> {
     // A child of many parents can follow only one of them.
     let is_join = |verdict: Verdict| {
         matches!(
@@ -111,48 +163,29 @@ fn scratch(decision: &Decision, summary: &Summary) -> Option<Advice> {
             Some(Obstacle::JoinCostly | Obstacle::JoinUnknown)
         )
     };
-    summary
+    let links = summary
         .links
         .iter()
-        .filter(|(kind, _)| !is_join(kind.verdict))
-        .for_each(|(_, links)| saves += links.pinnable);
-    let machine_count = facts
-        .pool
-        .machines
-        .iter()
-        .map(|machine| machine.count as usize)
-        .sum::<usize>()
-        .max(1);
-    for file in facts
-        .flow
-        .files()
-        .filter(|&file| facts.edges.of_file(file).len() == 0)
-    {
-        if let Some(bytes) = facts
-            .sizes
-            .bytes(file)
-            .filter(|&bytes| bytes >= SHARED_BYTES && !is_url(facts.flow.path(file)))
-        {
-            let readers = facts.flow.readers(file).filter(|read| {
-                facts.profile(read.node).bar.is_none() && facts.profile(read.node).transfers
-            });
-            let jobs = readers
-                .map(|read| (decision.partition.leader(read.node), read.process))
-                .unique()
-                .count();
-            saves += Volume {
-                bytes: bytes.saturating_mul(jobs.saturating_sub(machine_count) as u64),
-                unknown_files: 0,
-            };
-        }
-    }
-    let yaml = "scratch: /scratch  # `condor-locality doctor --probe` finds one".into();
-    Some(Advice {
+        .filter(|(kind, _)| !is_join(kind.verdict));
+    links.for_each(|(_, links)| saves += links.pinnable);
+    decision.facts.settings.scratch.is_none().then(|| Advice {
         setting: "scratch",
-        yaml,
+        yaml: "scratch: /scratch  # `condor-locality doctor --probe` finds one".into(),
         effect: "would avoid sending up to",
         saves,
     })
+}
+
+fn slots(decision: &Decision, saves: Volume) -> Option<Advice> {
+    let (settings, pool) = (decision.facts.settings, decision.facts.pool);
+    (pool.machines.is_empty() && settings.slots.is_none() && settings.scratch.is_none()).then(
+        || Advice {
+            setting: "slots",
+            yaml: "slots: 10  # with the true number; `submit` asks the pool by itself".into(),
+            effect: "would batch jobs with a common input, and avoid sending up to",
+            saves,
+        },
+    )
 }
 
 fn hints(decision: &Decision, summary: &Summary) -> Option<Advice> {

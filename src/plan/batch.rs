@@ -53,7 +53,7 @@ pub fn fuse(facts: &Facts, partition: &mut Partition) {
     for ((file, _, (_, step, _)), family) in families {
         let is_crowded =
             capacity::slots(facts, step).is_some_and(|slots| family.len() > slots as usize);
-        if is_crowded && facts.has_parents_in_first_scope(family[0]) {
+        if is_crowded {
             divide(
                 facts,
                 partition,

@@ -158,13 +158,6 @@ impl<'w> Facts<'w> {
         })
     }
 
-    pub fn has_parents_in_first_scope(&self, node: NodeId) -> bool {
-        self.workflow
-            .graph
-            .parents(node)
-            .all(|parent| self.workflow.node(parent).scope == 0)
-    }
-
     /// The known bytes that `consumer` reads from the given producers.
     pub fn bytes_from(&self, consumer: NodeId, is_producer: impl Fn(NodeId) -> bool) -> u64 {
         let edges = self

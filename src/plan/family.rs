@@ -149,7 +149,10 @@ fn first_word(name: &str) -> &str {
 
 /// The shared start and end of some names, if they say anything.
 fn pattern(name: &str, start: usize, end: usize) -> Option<String> {
-    let head = name.get(..start).unwrap_or_default();
+    let head = name
+        .get(..start)
+        .unwrap_or_default()
+        .trim_end_matches(|c: char| c.is_ascii_digit());
     let tail = name.get(start.max(name.len() - end)..).unwrap_or_default();
     let pattern = format!(
         "{head}*{}",

@@ -24,6 +24,7 @@ pub enum Obstacle {
     Cluster,
     /// No member's request covers the others'.
     Uncovered,
+    Gpus,
     Idle,
     Limit,
     Full,
@@ -53,29 +54,37 @@ pub fn link(facts: &Facts, parent: NodeId, child: NodeId) -> Result<(), Obstacle
     let (first, second) = (facts.profile(parent), facts.profile(child));
     require(first.bar.is_none(), Obstacle::ParentBarred)?;
     require(second.bar.is_none(), Obstacle::ChildBarred)?;
-    let (above, below) = (
-        facts.workflow.node(parent).control(),
-        facts.workflow.node(child).control(),
-    );
+    let has_post = facts.workflow.node(parent).control().post.is_some();
     require(!first.url_output, Obstacle::UrlOutput)?;
     require(first.signature == second.signature, Obstacle::Differs)?;
     require(first.job_count == second.job_count, Obstacle::Unpaired)?;
-    require(below.pre.is_none(), Obstacle::PreScript)?;
+    can_run_ahead(facts, child)?;
     require(
-        above.post.is_none() || first.safe_scripts && first.job_count == 1,
+        !has_post || has_safe_scripts(facts, parent),
         Obstacle::PostScript,
-    )?;
-    require(
-        [&below.post, &below.hold]
-            .into_iter()
-            .flatten()
-            .all(|script| script.debug.is_none()),
-        Obstacle::DebugScript,
     )?;
     require(
         facts.throttle(parent) == facts.throttle(child),
         Obstacle::Category,
     )
+}
+
+/// Whether the node's job may run before DAGMan starts the node.
+fn can_run_ahead(facts: &Facts, node: NodeId) -> Result<(), Obstacle> {
+    let control = facts.workflow.node(node).control();
+    let is_harmless = has_safe_scripts(facts, node) && control.pre_skip.is_none();
+    require(control.pre.is_none() || is_harmless, Obstacle::PreScript)?;
+    let mut scripts = [&control.pre, &control.post, &control.hold]
+        .into_iter()
+        .flatten();
+    require(
+        scripts.all(|script| script.debug.is_none()),
+        Obstacle::DebugScript,
+    )
+}
+
+fn has_safe_scripts(facts: &Facts, node: NodeId) -> bool {
+    facts.profile(node).safe_scripts && facts.profile(node).job_count == 1
 }
 
 /// Whether `nodes` may be one job, given that the first `checked` of them may. The first
@@ -104,17 +113,10 @@ pub fn group(
 
 /// A leading node submits for several roots, before their own PRE scripts would run.
 fn sibling(facts: &Facts, first: NodeId, node: NodeId) -> Result<(), Obstacle> {
-    let (profile, control) = (facts.profile(node), facts.workflow.node(node).control());
+    let profile = facts.profile(node);
     require(profile.bar.is_none(), Obstacle::ParentBarred)?;
     require(profile.job_count == 1, Obstacle::Unpaired)?;
-    require(control.pre.is_none(), Obstacle::PreScript)?;
-    require(
-        [&control.post, &control.hold]
-            .into_iter()
-            .flatten()
-            .all(|script| script.debug.is_none()),
-        Obstacle::DebugScript,
-    )?;
+    can_run_ahead(facts, node)?;
     require(!profile.url_input, Obstacle::UrlInput)?;
     require(
         profile.signature == facts.profile(first).signature,
@@ -156,6 +158,11 @@ pub fn load(
     for profile in nodes.iter().map(|&node| facts.profile(node)) {
         is_covered |= profile.resources == request;
         is_even &= profile.resources == request;
+        // A step sees all the GPUs of its job.
+        require(
+            [0, request.gpus].contains(&profile.resources.gpus),
+            Obstacle::Gpus,
+        )?;
         seconds += profile.seconds.unwrap_or(0.0);
         disk_sum = disk_sum.saturating_add(profile.disk_kib);
         disk_most = disk_most.max(profile.disk_kib);

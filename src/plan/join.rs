@@ -31,8 +31,8 @@ pub fn fuse(facts: &Facts, partition: &mut Partition, basis: Basis) {
         let leader = choice.unit.nodes[0];
         partition.install(choice.unit);
         if choice.awaited.is_empty() {
- chain::extend(facts, partition, leader);
-} else {
+            chain::extend(facts, partition, leader);
+        } else {
             partition.seal(leader);
             choice
                 .awaited
@@ -69,8 +69,7 @@ fn choose(facts: &Facts, partition: &Partition, child: NodeId, basis: Basis) -> 
         .map(|&(_, leader)| leader)
         .filter(is_sibling)
         .collect();
-    let all =
-        (siblings.len() > 1 && facts.has_parents_in_first_scope(heaviest)).then_some(siblings);
+    let all = (siblings.len() > 1).then_some(siblings);
     let choices = all.into_iter().chain([vec![heaviest]]);
     let choices = choices.filter_map(|leaders| weigh(facts, partition, leaders, child, basis));
     choices

@@ -32,5 +32,6 @@ pub use fit::Obstacle;
 pub use measure::Measure;
 pub use model::*;
 pub use partition::{Basis, Unit};
+pub use profile::MAX_NODE_JOBS;
 pub use traffic::{Totals, Traffic, Volume};
 pub use verdict::Verdict;

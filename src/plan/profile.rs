@@ -5,6 +5,9 @@ use crate::flow::{Hints, Needs, path, transfers};
 use crate::settings::Settings;
 use crate::workflow::{Amount, Job, NodeId, NodeKind, Transfer, Unseen, Workflow, is_url};
 
+/// The runner needs a directory for each job, which is too dear for more.
+pub const MAX_NODE_JOBS: usize = 10_000;
+
 /// What one job requests. An expression counts as the default, since all steps of a job share it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Resources {
@@ -38,6 +41,7 @@ pub enum Bar {
     Runner(Box<Blocker>),
     /// Its jobs could not share one submit description.
     MixedJobs,
+    ManyJobs,
 }
 
 #[derive(Debug, Default)]
@@ -135,7 +139,9 @@ impl Profile {
         let bar = bars
             .into_iter()
             .find_map(|(applies, bar)| applies.then_some(bar));
-        profile.bar = bar.or(profile.bar);
+        profile.bar = bar
+            .or(profile.bar)
+            .or((jobs.len() > MAX_NODE_JOBS).then_some(Bar::ManyJobs));
         profile
     }
 
@@ -200,7 +206,10 @@ impl Profile {
 
     /// Whether hooks may bind it late, if only to place it.
     pub fn can_be_placed(&self) -> bool {
-        matches!(self.bar, None | Some(Bar::Runner(_) | Bar::MixedJobs))
+        matches!(
+            self.bar,
+            None | Some(Bar::Runner(_) | Bar::MixedJobs | Bar::ManyJobs)
+        )
     }
 }
 

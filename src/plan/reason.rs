@@ -5,10 +5,10 @@ use super::fit::Obstacle;
 use super::pairing::Unpaired;
 use super::profile::Bar;
 use super::yaml::{glob_for, literal, quoted, unnumbered};
-use super::{Decision, MAX_GROUP_NODES};
+use super::{Decision, MAX_GROUP_NODES, MAX_NODE_JOBS};
 
 use crate::syntax::Span;
-use crate::workflow::{Job, NodeId, NodeKind, Unseen};
+use crate::workflow::{Job, NodeId, NodeKind, Script, Unseen, is_url};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Reason {
@@ -66,13 +66,28 @@ impl Decision<'_> {
                 "differs",
                 "its jobs differ in image, requirements or attributes",
             ),
+            Bar::ManyJobs => declared(
+                "multi-job",
+                &format!("it queues more than {MAX_NODE_JOBS} jobs"),
+            ),
             Bar::Runner(blocker) => {
-                let name = match blocker.reason {
-                    Blocked::Universe => "universe",
-                    Blocked::EntryPoint => "entry-point",
-                    _ => "command",
+                let (name, text) = match &blocker.reason {
+                    Blocked::Universe => ("universe", blocker.to_string()),
+                    Blocked::EntryPoint => ("entry-point", blocker.to_string()),
+                    Blocked::Command(name) => (
+                        "command",
+                        format!(
+                            "it uses `{}`, which the runner does not reproduce",
+                            name.replace("MY.", "+")
+                        ),
+                    ),
+                    Blocked::Path(path) if is_url(path) => (
+                        "url",
+                        "it transfers a URL in a way that the runner does not reproduce".into(),
+                    ),
+                    _ => ("command", blocker.to_string()),
                 };
-                Reason::new(name, blocker.to_string()).at(blocker.span)
+                Reason::new(name, text).at(blocker.span)
             }
             Bar::Unseen => match workflow.jobs(id) {
                 Err(Unseen::Missing { path, span }) => Reason::new(
@@ -105,27 +120,22 @@ impl Decision<'_> {
                 ..reason
             }
         };
-        let script =
-            |script: &Option<crate::workflow::Script>| script.as_ref().map(|script| script.span);
         match obstacle {
             Obstacle::ParentBarred if self.bar(parent).is_some() => barred(parent, "the parent"),
             Obstacle::ParentBarred | Obstacle::ChildBarred => barred(child, "the child"),
-            Obstacle::PostScript => {
-                let reason = Reason::new("script", "the parent's POST script runs between them")
-                    .at(script(&above.control().post));
-                match facts.profile(parent).job_count {
-                    1 => reason.lifted_by(format!(
-                        "nodes:\n  {first}: {{safe_scripts: true}}  # if it only checks or reports"
-                    )),
-                    _ => reason,
-                }
+            Obstacle::PostScript => self.script(
+                parent,
+                &above.control().post,
+                "the parent's POST script runs between them",
+            ),
+            Obstacle::PreScript => self.script(
+                child,
+                &below.control().pre,
+                "the child's PRE script runs between them",
+            ),
+            Obstacle::DebugScript => {
+                Reason::new("script", "the child has a script with DEBUG").at(below.span)
             }
-            Obstacle::PreScript => {
-                Reason::new("script", "the child's PRE script runs between them")
-                    .at(script(&below.control().pre))
-            }
-            Obstacle::DebugScript => Reason::new("script", "the child has a script with DEBUG")
-                .at(script(&below.control().post)),
             Obstacle::UrlOutput => {
                 let remaps = self
                     .first_job(parent)
@@ -185,6 +195,7 @@ impl Decision<'_> {
                 )
                 .lifted_by(limits)
             }
+            Obstacle::Gpus => Reason::new("resources", "the two request different numbers of GPUs"),
             Obstacle::Idle => Reason::new(
                 "resources",
                 "one job would hold a GPU, many CPUs or much memory idle",
@@ -220,6 +231,18 @@ impl Decision<'_> {
             )
             .lifted_by(together),
         }
+    }
+
+    fn script(&self, id: NodeId, script: &Option<Script>, text: &str) -> Reason {
+        let node = self.facts.workflow.node(id);
+        let reason = Reason::new("script", text).at(script.as_ref().map(|script| script.span));
+        if self.facts.profile(id).job_count > 1 || self.facts.profile(id).safe_scripts {
+            return reason;
+        }
+        let name = literal(&node.name);
+        reason.lifted_by(format!(
+            "nodes:\n  {name}: {{safe_scripts: true}}  # if it only checks or reports"
+        ))
     }
 
     fn first_job(&self, node: NodeId) -> Option<Job> {
@@ -304,11 +327,15 @@ impl Decision<'_> {
                 quoted(&glob_for(facts.flow.path(edge.file)))
             ));
         }
-        let near = facts
-            .parents(child)
-            .into_iter()
-            .chain(facts.children(parent))
-            .flatten();
+        // Everything that one job could take in: both sides of a fork, and the node that joins them.
+        let siblings = facts.children(parent).unwrap_or_default();
+        let ends = siblings
+            .iter()
+            .filter_map(|&sibling| self.partition.unit(sibling).nodes.last());
+        let joins = ends.filter_map(|&end| facts.children(end)).flatten();
+        let near = joins
+            .chain(siblings.clone())
+            .chain(facts.parents(child).unwrap_or_default());
         let members = near.flat_map(|node| &self.partition.unit(node).nodes);
         let untimed = members.filter(|&&node| facts.profile(node).seconds.is_none());
         let mut patterns: Vec<String> = untimed
@@ -333,4 +360,3 @@ fn with_subject(text: &str, subject: &str) -> String {
         _ => format!("{text}, in {subject}"),
     }
 }
-

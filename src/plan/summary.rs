@@ -163,16 +163,21 @@ impl Summary {
         }
     }
 
-    /// The families of a group by depth, such as `prepare → left + right → join`.
-    pub fn outline(&self, decision: &Decision, unit: &Unit) -> String {
+    /// A shape's families by depth, such as `prepare → left + right → join`.
+    pub fn outline(&self, decision: &Decision, shape: &Shape) -> String {
+        let (facts, unit) = (&decision.facts, decision.partition.unit(shape.example));
+        let label = |node: NodeId| match shape.node_count {
+            ..=4 if shape.group_count == 1 => facts.workflow.node(node).name.as_str(),
+            _ => self.families.label(self.families.of(node)),
+        };
         let members = unit
             .nodes
             .iter()
-            .map(|&node| (decision.facts.depth(node), self.families.of(node)))
+            .map(|&node| (facts.depth(node), label(node)))
             .sorted();
-        let counted = |(count, family): (usize, u8)| match count {
-            1 => self.families.label(family).to_owned(),
-            _ => format!("{count} {}", self.families.label(family)),
+        let counted = |(count, label): (usize, &str)| match count {
+            1 => label.to_owned(),
+            _ => format!("{count} {label}"),
         };
         let levels = members.chunk_by(|&(depth, _)| depth);
         let levels = levels.into_iter().map(|(_, level)| {

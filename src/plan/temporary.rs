@@ -101,7 +101,14 @@ impl Intermediate {
     fn can_stay(&self, facts: &Facts, partition: &Partition) -> bool {
         let (flow, unit) = (&facts.flow, partition.unit(self.producers[0]));
         let is_inside = |node: NodeId| partition.leader(node) == unit.nodes[0];
-        let has_script = |node: NodeId| flow.traits(node).any(Traits::POST_SCRIPT);
+        // The first node's PRE script has ended before any file is made.
+        let has_script = |node: NodeId| {
+            flow.traits(node).any(if unit.roots() == [node] {
+                Traits::POST_SCRIPT
+            } else {
+                Traits::SCRIPTS
+            })
+        };
         let follows = |node: NodeId| {
             self.producers
                 .iter()

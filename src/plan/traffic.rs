@@ -104,16 +104,21 @@ impl Forecast<'_> {
     ) {
         let facts = self.facts;
         let accesses = unit.nodes.iter().flat_map(|&node| facts.flow.of_node(node));
-        let mut fetched = Vec::new();
+        let (mut sent, mut fetched) = (Vec::new(), Vec::new());
         for read in accesses.filter(|access| self.crosses(access, Mode::Read)) {
             let (whole, outside) = self.parts(read, unit);
-            traffic.before.sent += whole;
+            sent.push((read.node, read.process, read.file, whole));
             fetched.extend(
                 outside
                     .into_iter()
                     .map(|(file, producer)| (file, read.process, producer)),
             );
         }
+        // A job may list its executable or image among its inputs too.
+        sent.sort_unstable();
+        sent.dedup();
+        sent.iter()
+            .for_each(|&(.., whole)| traffic.before.sent += whole);
         fetched.sort_unstable();
         fetched.dedup_by_key(|&mut (file, process, _)| (file, process));
         let followed = self.followed(unit, &fetched);
@@ -136,11 +141,7 @@ impl Forecast<'_> {
 
     /// All that a read brings, and those of its files that come from outside the unit, each with
     /// the leader of its producer. A directory is filled by those who write into it.
-    fn parts(
-        &self,
-        read: &Access,
-        unit: &Unit,
-    ) -> (Volume, Parts) {
+    fn parts(&self, read: &Access, unit: &Unit) -> (Volume, Parts) {
         let facts = self.facts;
         let edges = facts.edges.to(read.node);
         let source = |file: FileId| {

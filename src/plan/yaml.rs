@@ -36,7 +36,9 @@ pub fn glob_for(file: &str) -> String {
 pub fn narrow_glob_for(file: &str) -> String {
     let (stem, file_type) = split_type(path::name(file));
     match stem.rsplit_once('.') {
-        Some((_, stage)) if stage.chars().all(char::is_alphabetic) => format!("*.{stage}{file_type}"),
+        Some((_, stage)) if stage.chars().all(char::is_alphabetic) => {
+            format!("*.{stage}{file_type}")
+        }
         _ => unnumbered(stem) + file_type,
     }
 }
@@ -44,7 +46,9 @@ pub fn narrow_glob_for(file: &str) -> String {
 /// A compressed file's type has two parts.
 fn split_type(name: &str) -> (&str, &str) {
     let stem = |name| path::extension(name).map(|extension| name.len() - extension.len() - 1);
-    let Some(end) = stem(name) else { return (name, "") };
+    let Some(end) = stem(name) else {
+        return (name, "");
+    };
     let is_compressed = [".gz", ".bz2", ".xz", ".zst"].contains(&&name[end..]);
     name.split_at(stem(&name[..end]).filter(|_| is_compressed).unwrap_or(end))
 }
@@ -62,7 +66,11 @@ mod tests {
             ("part[3]", "part[[]*[]]", "part[[]*[]]"),
         ] {
             assert_eq!([glob_for(file), narrow_glob_for(file)], [wide, narrow]);
-            assert!([wide, narrow].iter().all(|glob| glob.parse::<Pattern>().unwrap().matches_path(file)));
+            assert!(
+                [wide, narrow]
+                    .iter()
+                    .all(|glob| glob.parse::<Pattern>().unwrap().matches_path(file))
+            );
         }
     }
 }

@@ -35,7 +35,7 @@ fn check(parent: &str, child: &str, dag: &str, name: &str, has_remedy: bool) {
 #[test]
 fn scripts_between_two_nodes_block_and_scripts_around_them_do_not() {
     check("", "", "SCRIPT POST a check", "script", true);
-    check("", "", "SCRIPT PRE b prepare", "script", false);
+    check("", "", "SCRIPT PRE b check", "script", true);
     check("", "", "SCRIPT DEBUG log ALL POST b check", "script", false);
     assert_eq!(
         link("", "", "SCRIPT PRE a prepare\nSCRIPT POST b check").groups(),
@@ -78,6 +78,7 @@ fn what_the_runner_cannot_reproduce_blocks() {
         false,
     );
     check("", "queue 2", "", "multi-job", false);
+    check("queue 10001", "", "", "multi-job", false);
     check("", "queue from absent.txt", "", "unseen", false);
 }
 
@@ -129,6 +130,13 @@ fn a_group_must_match_wherever_its_steps_would() {
 #[test]
 fn a_gpu_or_a_large_memory_is_held_idle_only_briefly() {
     check("request_gpus = 1", "", "", "resources", true);
+    check(
+        "request_gpus = 1",
+        "request_gpus = 2",
+        "",
+        "resources",
+        false,
+    );
     check(
         "request_memory = 1GB",
         "request_memory = 200GB",

@@ -14,7 +14,9 @@ use crate::plan::{Basis, Verdict, Volume};
 const HEADING: Style = Style::new().bold();
 /// Rows that the lists share, their headings included.
 const LIST_ROWS: usize = 13;
-const ADVICE_ROWS: usize = 6;
+const ADVICE_ROWS: usize = 7;
+const LEAST_QUOTED: usize = 32;
+const LONGEST_OUTLINE: usize = 72;
 
 pub fn write(out: &mut impl Write, report: &Report, width: usize) -> io::Result<()> {
     let (workflow, traffic) = (report.decision.facts.workflow, report.decision.traffic);
@@ -26,7 +28,7 @@ pub fn write(out: &mut impl Write, report: &Report, width: usize) -> io::Result<
         before if before > traffic.after.jobs => {
             format!("{} instead of {before}", count(traffic.after.jobs, "job"))
         }
-        before => format!("{}, none fused", count(before, "job")),
+        _ => "nothing to fuse".into(),
     };
     let dag = workflow
         .request
@@ -45,7 +47,10 @@ pub fn write(out: &mut impl Write, report: &Report, width: usize) -> io::Result<
             "Pinned to the machine that has their files",
             links(report, true),
         ),
-        ("Not fused", links(report, false)),
+        (
+            "Not fused; `explain` has the remedies",
+            links(report, false),
+        ),
         ("Also", measures(report)),
         ("Not seen, so left as written", unseen(report)),
         (
@@ -82,21 +87,24 @@ pub fn write(out: &mut impl Write, report: &Report, width: usize) -> io::Result<
     write_advice(out, report, width)
 }
 
-/// Cuts from the middle, since a row's end often says why.
+/// Shortens quoted paths from their start, and then the row from its end.
 fn fit(row: &str, width: usize) -> String {
-    let row: Vec<char> = row
-        .chars()
-        .map(|c| if c.is_control() { ' ' } else { c })
-        .collect();
-    if row.len() <= width {
-        return row.into_iter().collect();
+    let row = row.replace(char::is_control, " ");
+    let excess = row.chars().count().saturating_sub(width);
+    let mut parts = row.split('`').enumerate().map(|(place, part)| {
+        let cut = excess.min(part.chars().count().saturating_sub(LEAST_QUOTED));
+        match place % 2 == 1 && cut > 0 {
+            true => std::iter::once('…')
+                .chain(part.chars().skip(cut + 1))
+                .collect(),
+            false => part.to_owned(),
+        }
+    });
+    let row = parts.join("`");
+    match row.chars().count() > width {
+        true => row.chars().take(width - 1).chain(['…']).collect(),
+        false => row,
     }
-    let head = width / 3;
-    row[..head]
-        .iter()
-        .chain(&['…'])
-        .chain(&row[row.len() - (width - head - 1)..])
-        .collect()
 }
 
 fn times(number: u64, what: &str) -> String {
@@ -108,7 +116,7 @@ fn times(number: u64, what: &str) -> String {
 }
 
 fn short(label: &str) -> String {
-    fit(label, 24)
+    fit(label, 28)
 }
 
 fn fused(report: &Report) -> Vec<String> {
@@ -129,7 +137,10 @@ fn fused(report: &Report) -> Vec<String> {
             (!shape.kept.is_zero())
                 .then(|| format!("passing {} on the machine", volume(shape.kept))),
         ];
-        let outline = times(shape.group_count, &summary.outline(decision, unit));
+        let outline = times(
+            shape.group_count,
+            &fit(&summary.outline(decision, shape), LONGEST_OUTLINE),
+        );
         std::iter::once(outline)
             .chain(notes.into_iter().flatten())
             .join(", ")
@@ -169,14 +180,16 @@ fn links(report: &Report, pinned: bool) -> Vec<String> {
         );
         let row = by_reason
             .entry(decision.reason(obstacle, parent, child).text)
-            .or_insert((example, links.count, 0));
-        row.2 += links.count;
+            .or_insert((example, 0, 0));
+        (row.1, row.2) = (row.1 + links.count, row.2 + 1);
     }
-    let row = |(reason, (example, shown, all)): (String, (String, u64, u64))| match all - shown {
-        0 => format!("{}: {reason}", times(shown, &example)),
-        more => format!("{} and {more} more: {reason}", times(shown, &example)),
-    };
-    by_reason.into_iter().map(row).collect()
+    let rows = by_reason
+        .into_iter()
+        .map(|(reason, (example, links, kinds))| {
+            let others = if kinds > 1 { ", …" } else { "" };
+            format!("{}: {reason} ({example}{others})", count(links, "link"))
+        });
+    rows.collect()
 }
 
 fn measures(report: &Report) -> Vec<String> {
