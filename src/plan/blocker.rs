@@ -7,7 +7,7 @@ use rustc_hash::FxHasher;
 
 use super::commands::{Treatment, treatment};
 use crate::syntax::{Span, Text};
-use crate::workflow::{Amount, CLUSTER, Job, UNKNOWN, Universe, Value, is_url};
+use crate::workflow::{Amount, CLUSTER, Job, Transfer, UNKNOWN, Universe, Value, is_url};
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Reason {
@@ -85,16 +85,21 @@ fn odd_path<'a>(job: &'a Job, executable: &'a Value) -> Option<&'a Value> {
         .chain(&job.initialdir)
         .chain([executable]);
     let mut outputs = job.outputs.iter().flatten();
+    let always_transfers = job.transfer == Transfer::Yes;
+    let is_stream = |path: &Value| job.stdout.iter().chain(&job.stderr).any(|stream| stream.text == path.text);
     let odd_input = |input: &&Value| match is_url(&input.text) {
         true => {
-            input.text.ends_with('/') || input.text.contains('?') || job.preserve_relative_paths
+            input.text.ends_with('/') || input.text.contains('?') || job.preserve_relative_paths || !always_transfers
         }
         false => job.preserve_relative_paths && climbs(&input.text),
     };
     let odd_remap = |(name, target): &&(Text, Value)| {
         let mut declared = job.outputs.iter().flatten();
         let is_declared = declared.any(|output| job.arrival_name(&output.text) == name);
-        !is_declared && (name.contains('/') || is_url(&target.text))
+        match is_url(&target.text) {
+            true => !is_declared || !always_transfers,
+            false => !is_declared && (name.contains('/') || name.starts_with("_condor_std")),
+        }
     };
     local
         .find(|path| is_url(&path.text))
@@ -102,7 +107,7 @@ fn odd_path<'a>(job: &'a Job, executable: &'a Value) -> Option<&'a Value> {
         .or_else(|| job.inputs.iter().find(odd_input))
         .or_else(|| {
             outputs
-                .find(|path| path.text.starts_with('/') || climbs(&path.text) || path.text == ".")
+                .find(|path| path.text.starts_with('/') || climbs(&path.text) || path.text == "." || is_stream(path))
         })
         .or_else(|| job.remaps.iter().find(odd_remap).map(|(_, target)| target))
 }
@@ -166,7 +171,7 @@ fn bare_name(name: &str) -> &str {
     name.strip_prefix("MY.").unwrap_or(name)
 }
 
-fn kind(job: &Job) -> (bool, crate::workflow::Transfer) {
+fn kind(job: &Job) -> (bool, Transfer) {
     (job.universe == Universe::Docker, job.transfer)
 }
 

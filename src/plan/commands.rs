@@ -27,8 +27,6 @@ const SHARED: &[&str] = &[
     "gpus_minimum_runtime",
     "job_lease_duration",
     "job_max_vacate_time",
-    "max_idle",
-    "max_materialize",
     "nice_user",
     "requirements",
     "run_as_owner",
@@ -49,7 +47,6 @@ const LABELS: &[&str] = &[
     "job_machine_attrs",
     "job_machine_attrs_history_length",
     "keep_claim_idle",
-    "log_xml",
     "notification",
     "notify_user",
     "priority",
@@ -84,7 +81,7 @@ const RESERVED_PREFIXES: &[&str] = &[
     "periodic",
     "post",
     "pre",
-    "request",
+    "request", "requirements", "filesystemdomain", "mountunder",
     "shouldtransfer",
     "stream",
     "success",
@@ -154,6 +151,7 @@ pub fn treatment(name: &str, value: &str) -> Treatment {
         {
             Treatment::Shared
         }
+        "x509userproxy" if value.starts_with('/') => Treatment::Shared,
         _ if SHARED.contains(&name)
             || name.starts_with("request_")
             || name.starts_with("require_") =>

@@ -31,7 +31,7 @@ pub struct Settings {
     pub slots: Option<u32>,
     /// A directory on the execute points that outlives a job. It enables pinning and caching.
     pub scratch: Option<String>,
-    /// The most that one user's cache in `scratch` may hold. A fifth of the disk stays free in any case.
+    /// The most that one user's cache in `scratch` may hold. It never takes more than half of the free space.
     pub cache_size: Option<Size>,
     /// The longest wait for a preferred machine. By default it grows with the transfer saved.
     pub wait: Option<Time>,
