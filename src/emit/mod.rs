@@ -1,1 +1,71 @@
 //! A plan as files; the runner.
+
+mod config;
+mod dag;
+mod directory;
+mod manifest;
+mod protocol;
+mod record;
+mod watchlist;
+
+use std::io::{self, BufWriter, Write};
+
+pub use config::{KNOBS, Tuning};
+pub use dag::PlannedDag;
+pub use directory::{PlanDir, physical};
+pub use manifest::{Assumptions, FORMAT, Manifest, read_versioned, write_atomically};
+pub use protocol::{HookExit, LEAD_PREFIX, passes_through};
+pub use record::{Droppable, GroupRecord, Member};
+pub use watchlist::{Watched, Watchlist};
+
+use crate::condor::submit_value;
+use crate::plan::Plan;
+use crate::workflow::Workflow;
+
+pub const RUNNER: &str = include_str!("runner.sh");
+
+/// Replaces what an earlier plan wrote. The caller has made sure that it is not running.
+pub fn write(workflow: &Workflow, plan: &Plan, manifest: &Manifest, dir: &PlanDir) -> io::Result<()> {
+    dir.clear()?;
+    let create = |path| fs_err::File::create(path).map(|file| BufWriter::with_capacity(1 << 18, file));
+    let write_dags = || {
+        let mut records = create(dir.records())?;
+        let dag = PlannedDag::new(workflow, plan, dir, &mut records)?;
+        records.flush()?;
+        for scope in 0..workflow.scopes.len() {
+            let mut file = create(dir.dag(&manifest.files, scope))?;
+            dag.write(scope, &mut file)?;
+            file.flush()?;
+        }
+        Ok(())
+    };
+    let write_rest = || {
+        let mut watchlist = create(dir.watchlist())?;
+        serde_json::to_writer(&mut watchlist, &Watchlist::new(workflow, plan))?;
+        watchlist.flush()?;
+        fs_err::write(dir.config(), config(workflow, manifest))?;
+        fs_err::write(dir.shared_submit_file(), shared_submit_file(dir)?)?;
+        dir.install_programs()
+    };
+    let (dags, rest): (io::Result<()>, io::Result<()>) = rayon::join(write_dags, write_rest);
+    dags.and(rest)?;
+    // Last, so that a plan with a manifest is whole.
+    fs_err::write(dir.manifest(), serde_json::to_vec_pretty(manifest)?)
+}
+
+pub fn config(workflow: &Workflow, manifest: &Manifest) -> String {
+    config::text(workflow, manifest)
+}
+
+/// The submit file of every grouped node. DAGMan reads it after the PRE hook has run.
+pub fn shared_submit_file(dir: &PlanDir) -> io::Result<String> {
+    let bound = dir.bound_dir();
+    let bound = submit_value(&bound.to_string_lossy())
+        .ok_or_else(|| io::Error::other(format!("a submit file cannot name {}", bound.display())))?;
+    Ok(format!(
+        "# The node's PRE hook writes the included file; `condor-locality preview` shows it.\n\
+         include ifexist : {bound}/$(locality_node).sub\n\
+         if ! defined locality_bound\n  executable = /bin/false\nendif\n\
+         queue $(locality_queue)\n"
+    ))
+}

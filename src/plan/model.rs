@@ -61,3 +61,10 @@ pub struct Temporary {
     /// One group makes and reads it, so it returns only if a reader does not succeed.
     pub stays_on_machine: bool,
 }
+
+impl Temporary {
+    /// The nodes that may need the file.
+    pub fn outlives(&self) -> impl Iterator<Item = &NodeId> {
+        self.readers.iter().chain(self.guards.iter().flatten())
+    }
+}
