@@ -6,7 +6,7 @@
 #   prepare_K   fills the sandbox        start_K           launches the program in it
 #   collect_K   takes the outputs        start_in_place_K  launches it without file transfer
 #   deliver_K   copies them to directories that this machine shares with the access point
-#   finish_K    moves bundles back       tidy_K            removes what need not return
+#   tidy_K      removes what need not return
 #   leave_K     leaves copies in the machine's cache
 # Outputs and the report go to locality.out. The exit status says nothing: a step that the
 # report does not name has not run, and the access point decides what to do about it.
@@ -205,7 +205,10 @@ newest() {
 take() { { make_parent "$sandbox/$1" && mv -fT "$2" "$sandbox/$1"; } || give_up input; }
 unpack() { extract "$2" "$sandbox/$1" || give_up input; }
 directory() { [ -d "$sandbox/$1" ] || { mkdir -p "$sandbox/$1" && chmod "$2" "$sandbox/$1"; } || give_up input; }
-need() { for source; do [ ! -e "$source" ] || return 0; done && give_up missing-input; }
+need() {
+  for source; do [ ! -e "$source" ] || return 0; done
+  give_up missing-input
+}
 
 # A step whose submit description an earlier one has written must be bound again.
 unwritten() { for source; do [ ! -e "$source" ] || exit 1; done; }
@@ -316,6 +319,8 @@ output() {
   if [ -e "./$2" ]; then link "./$2" "$results/files/$3"; else missing=$1; fi
 }
 
+optional_output() { [ ! -e "./$1" ] || link "./$1" "$results/files/$1"; }
+
 # Gives a directory that only holds outputs the mode that it has in the sandbox.
 holder() { [ ! -d "$results/files/$1" ] || chmod "$(stat -L -c %a "./$1")" "$results/files/$1"; }
 
@@ -343,6 +348,7 @@ is_visible() { [ -d "$1" ] && [ -w "$1" ] && [ "$(stat -L -c %i "$1")" = "$2" ];
 
 # guard SOURCE DIRECTORY INODE: a lost job would run again on an input that it had overwritten.
 guard() { if [ -e "$1" ] && is_visible "$2" "$3"; then : >"$work/closed"; fi; }
+guard_all() { for file in "$1"/* "$1"/.[!.]*; do guard "$2/${file##*/}" "$2" "$3"; done; }
 
 # deliver NUMBER SOURCE TARGET DIRECTORY INODE: a later step may open it behind HTCondor's back.
 deliver() {
@@ -398,7 +404,6 @@ run_step() {
   # A program may not notice a full disk.
   [ -z "$transfer" ] || [ "$(free_kib "$work")" -ge 1024 ] || give_up disk
   if [ -n "$transfer" ]; then "collect_$step" || give_up output; fi
-  "finish_$step"
   if [ "$(snapshot)" != "$(cat "$work/snapshot")" ]; then : >"$work/closed"; fi
   if [ -n "$transfer" ]; then "deliver_$step"; fi
   if reported "delivered $step "; then snapshot >"$work/snapshot"; fi
@@ -498,6 +503,7 @@ say "machine $(attribute "$machine_ad" Machine)"
 
 if [ -d "$shipped" ] && [ "$top" -ef "$slot" ]; then
   transfer=yes
+  [ ! -d "${own_journal%/*}" ] || say sees-plan
 else
   say in-place
   # Steps change real files here, so their progress must outlast this machine.

@@ -1,5 +1,18 @@
 //! What happens on the access point during and after a run: hooks, resume, learn.
 
+mod attempt;
+pub mod bind;
+mod cache;
+pub mod collect;
+pub mod files;
+pub mod hook;
 pub mod learn;
+pub mod pack;
 pub mod placement;
+mod report;
+mod script;
+mod settle;
+pub mod site;
+pub mod state;
 pub mod status;
+mod unpack;

@@ -1,0 +1,164 @@
+//! Late binding: writes the submit description with which a node runs ahead through its group,
+//! from the files as they are now.
+
+mod as_written;
+mod choose;
+mod description;
+mod inputs;
+mod outputs;
+mod portable;
+mod requests;
+mod shared;
+mod shell;
+mod shipping;
+mod step;
+mod steps_file;
+
+use std::io;
+use std::path::Path;
+
+use indicatif::ProgressBar;
+
+pub use self::shared::{pack_tree, tarball_dirs};
+
+use self::choose::Chosen;
+use self::steps_file::Strand;
+use super::attempt::{self, Attempt};
+use super::site::{Site, log};
+use super::state::{Group, GroupState, Phase, Submitted};
+use crate::emit::{FORMAT, GroupRecord, HookExit};
+
+/// What binding reads. It takes no lock and changes nothing, so that `preview` can use it.
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    pub site: &'a Site,
+    pub record: &'a GroupRecord,
+    pub state: &'a GroupState,
+    pub attempt_dir: &'a Path,
+    /// Inputs that are missing may still be made.
+    pub is_preview: bool,
+}
+
+/// One submission of the runner.
+pub struct Bound {
+    pub description: String,
+    pub strands: Vec<Strand>,
+    /// With the number of jobs that each queues.
+    members: Vec<(usize, usize)>,
+}
+
+/// Why a member stays out of the job.
+#[derive(Debug)]
+struct Unfit {
+    member: usize,
+    why: String,
+}
+
+impl Unfit {
+    fn new(member: usize, why: impl ToString) -> Self {
+        Self { member, why: why.to_string() }
+    }
+}
+
+pub fn bind(group: &mut Group, leader: usize) -> io::Result<HookExit> {
+    let serial = group.state.next_attempt;
+    group.state.next_attempt += 1;
+    let attempt_dir = group.attempt_dir(serial);
+    let view = View { site: group.site, record: group.record, state: &group.state, attempt_dir: &attempt_dir, is_preview: false };
+    let sent = through_runner(view, leader).and_then(|bound| match bound.write(group.site, &attempt_dir) {
+        Ok(()) => Ok(bound),
+        Err(error) => Err(Some(error.to_string())),
+    });
+    let bound_file = group.bound_file(leader);
+    let submitted = match sent {
+        Ok(bound) => {
+            fs_err::write(bound_file, &bound.description)?;
+            let under = group.state.nodes[bound.members[0].0].name.clone();
+            for (member, job_count) in bound.members {
+                let node = &mut group.state.nodes[member];
+                (node.phase, node.job_count) = (Phase::Running { under: under.clone() }, job_count);
+            }
+            Submitted::Runner { attempt: serial }
+        }
+        Err(_) if leader == group.record.lead() => return Ok(HookExit::Skip),
+        Err(why) => {
+            let (description, items, job_count) = as_written::describe(view, leader, &bound_file)?;
+            fs_err::write(&bound_file, description)?;
+            items.map_or(Ok(()), |(path, items)| fs_err::write(path, items))?;
+            let node = &mut group.state.nodes[leader];
+            if let Some(why) = why {
+                log(&group.site.dir, format_args!("{} runs as written: {why}", node.name));
+            }
+            node.results.clear();
+            (node.phase, node.job_count) = (Phase::Running { under: node.name.clone() }, job_count);
+            Submitted::AsWritten
+        }
+    };
+    group.state.attempts.push(serial);
+    group.state.open.insert(leader, submitted);
+    Ok(HookExit::Proceed)
+}
+
+/// The description that the node would submit now, and the steps of its first job.
+pub fn preview(view: View, leader: usize) -> io::Result<(String, Option<String>)> {
+    match through_runner(view, leader) {
+        Ok(mut bound) => Ok((bound.description, Some(bound.strands.swap_remove(0).text))),
+        Err(_) => Ok((as_written::describe(view, leader.min(view.record.lead() - 1), view.attempt_dir)?.0, None)),
+    }
+}
+
+/// Fails with the reason, if that is news.
+pub fn through_runner(view: View, leader: usize) -> Result<Bound, Option<String>> {
+    let is_lead = leader == view.record.lead();
+    if view.record.placed_only || !is_lead && !choose::may_use_runner(&view.state.nodes[leader]) {
+        return Err(None);
+    }
+    let mut excluded = 0;
+    loop {
+        let chosen = choose::choose(view, leader, excluded).map_err(|unfit| Some(unfit.why))?;
+        if is_lead && chosen.members.len() < 2 {
+            return Err(None);
+        }
+        match build(view, &chosen) {
+            Ok(bound) => return Ok(bound),
+            Err(unfit) if unfit.member == leader => return Err(Some(unfit.why)),
+            Err(unfit) => excluded |= 1 << unfit.member,
+        }
+    }
+}
+
+fn build(view: View, chosen: &Chosen) -> Result<Bound, Unfit> {
+    let (mut strands, mut commands) = (Vec::new(), Vec::new());
+    for process in 0..chosen.strands.len() {
+        let steps = chosen.steps(view, process)?;
+        let strand = Strand::new(view, chosen, &steps, process as u32)?;
+        commands.push(description::commands(view, &steps, &strand)?);
+        strands.push(strand);
+    }
+    Ok(Bound {
+        description: description::text(&commands),
+        strands,
+        members: chosen.members.iter().map(|member| (member.index, member.jobs.len())).collect(),
+    })
+}
+
+impl Bound {
+    fn write(&self, site: &Site, attempt_dir: &Path) -> io::Result<()> {
+        super::files::remove_tree(attempt_dir)?;
+        for (process, strand) in self.strands.iter().enumerate() {
+            let directory = attempt_dir.join(process.to_string());
+            fs_err::create_dir_all(&directory)?;
+            strand.shipping.write(&directory)?;
+            for pack in &strand.packs {
+                pack.write(&ProgressBar::hidden())?;
+            }
+            fs_err::write(directory.join(steps_file::FILE_NAME), &strand.text)?;
+        }
+        let attempt = Attempt {
+            format: FORMAT,
+            log_offset: site.nodes_log().metadata().map_or(0, |log| log.len()),
+            jobs: self.strands.iter().map(|strand| strand.sent.clone()).collect(),
+        };
+        crate::emit::write_atomically(&attempt_dir.join(attempt::FILE_NAME), &serde_json::to_vec(&attempt)?)
+    }
+}

@@ -1,0 +1,100 @@
+//! A plan, and the directory of one run of it.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use sha2::{Digest, Sha256};
+
+use super::placement;
+use crate::condor::log::NodesLog;
+use crate::emit::{Manifest, PlanDir, write_atomically};
+use crate::workflow::{Binding, NodeId};
+
+pub struct Site {
+    pub dir: PlanDir,
+    pub manifest: Manifest,
+    /// The job number of the DAGMan that began the run.
+    pub run: String,
+}
+
+impl Site {
+    /// For a process that DAGMan has started. Each run has state of its own, so that nothing
+    /// which an earlier one finished is taken for done.
+    pub fn of_running_dagman(dir: PlanDir) -> io::Result<Self> {
+        let dagman = dagman_id()?;
+        let continued = fs_err::read_to_string(dir.runs().join(format!("{dagman}.continues")));
+        let manifest = Manifest::read(&dir)?;
+        Ok(Self { dir, manifest, run: continued.unwrap_or(dagman) })
+    }
+
+    /// `None` if the plan has never run.
+    pub fn of_last_run(dir: PlanDir) -> io::Result<Option<Self>> {
+        let Ok(run) = fs_err::read_to_string(dir.runs().join("last")) else {
+            return Ok(None);
+        };
+        Ok(Some(Self { manifest: Manifest::read(&dir)?, dir, run }))
+    }
+
+    /// Makes the run's directory, and calls it the last run.
+    pub fn begin(&self) -> io::Result<()> {
+        if !self.path("groups").is_dir() {
+            fs_err::create_dir_all(self.path("groups"))?;
+            write_atomically(&self.dir.runs().join("last"), self.run.as_bytes())?;
+        }
+        Ok(())
+    }
+
+    /// A DAGMan that recovers under a new job number goes on with this run's state.
+    pub fn continue_under_running_dagman(&self) -> io::Result<()> {
+        let marker = self.dir.runs().join(format!("{}.continues", dagman_id()?));
+        write_atomically(&marker, self.run.as_bytes())
+    }
+
+    pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
+        self.dir.runs().join(&self.run).join(name)
+    }
+
+    /// Begins the name of all that this run leaves outside its plan.
+    pub fn token(&self) -> String {
+        short_digest(format!("{}\n{}", self.dir.root().display(), self.run).as_bytes())
+    }
+
+    /// The supervisor makes this file when a node that a group awaits has succeeded.
+    pub fn success_marker(&self, node: NodeId) -> PathBuf {
+        self.path("succeeded").join(node.0.to_string())
+    }
+
+    pub fn nodes_log(&self) -> PathBuf {
+        NodesLog::path_for(&self.manifest.run_dir.join(&self.manifest.files[0]))
+    }
+
+    pub fn binding(&self, retry: u32) -> Binding<'_> {
+        Binding { run_dir: &self.manifest.run_dir, version: self.manifest.version, retry }
+    }
+
+    pub fn placement(&self) -> placement::Context<'_> {
+        placement::Context {
+            plan_dir: self.dir.root(),
+            settings: &self.manifest.settings,
+            version: self.manifest.version,
+        }
+    }
+}
+
+/// Hooks have no terminal, and must go on even if this fails.
+pub fn log(dir: &PlanDir, message: impl std::fmt::Display) {
+    let line = format!("{:.0} {message}\n", jiff::Timestamp::now());
+    let file = fs_err::OpenOptions::new().create(true).append(true).open(dir.hook_log());
+    let _ = file.and_then(|mut file| file.write_all(line.as_bytes()));
+}
+
+fn dagman_id() -> io::Result<String> {
+    let id = std::env::var("CONDOR_ID").unwrap_or_default();
+    let cluster = id.split('.').next().and_then(|cluster| cluster.parse::<u64>().ok());
+    let cluster = cluster.ok_or_else(|| io::Error::other("only DAGMan runs hooks: CONDOR_ID is not set"))?;
+    Ok(cluster.to_string())
+}
+
+pub fn short_digest(bytes: &[u8]) -> String {
+    Sha256::digest(bytes)[..12].iter().map(|byte| format!("{byte:02x}")).collect()
+}

@@ -1,0 +1,202 @@
+//! How far each member of a group has come. One file per group, changed under a lock.
+
+use std::collections::BTreeMap;
+use std::io::{self, ErrorKind};
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::attempt::Root;
+use super::files::remove_tree;
+use super::site::Site;
+use crate::emit::{FORMAT, GroupRecord, read_versioned, write_atomically};
+use crate::syntax::Text;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct GroupState {
+    pub format: u32,
+    pub nodes: Vec<NodeState>,
+    /// What each leading member has submitted and not yet collected.
+    pub open: BTreeMap<usize, Submitted>,
+    /// Attempts that have a directory, by serial number.
+    pub attempts: Vec<u32>,
+    pub next_attempt: u32,
+    /// When the group began to wait for parents outside it, in seconds since 1970.
+    pub awaiting_since: Option<i64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Submitted {
+    AsWritten,
+    Runner { attempt: u32 },
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct NodeState {
+    pub name: Text,
+    pub phase: Phase,
+    pub retries_used: u32,
+    /// The user's PRE script has run for this try.
+    pub pre_done: bool,
+    /// With it failed and POST scripts always run, there is no job.
+    pub pre_failure: Option<i32>,
+    /// Why the node has left its group and runs as written.
+    pub alone: Option<String>,
+    /// A machine has lacked a copy that the node was sent to.
+    pub distrusts_cache: bool,
+    pub job_count: usize,
+    /// Of the latest try, by process number.
+    pub results: BTreeMap<u32, JobResult>,
+    /// For a node that ran as written: DAGMan's `$RETURN` and `$JOBID`.
+    pub as_written: Option<(i32, Text)>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Phase {
+    #[default]
+    Waiting,
+    /// In the job that this node has submitted.
+    Running { under: Text },
+    /// All its jobs have run, but their outputs wait for the node's turn.
+    Staged,
+    /// Its outputs are in place; its POST script or its retries have the last word.
+    Ran,
+    Done,
+    Failed,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct JobResult {
+    /// As DAGMan's `$RETURN`.
+    pub status: i32,
+    /// A declared output that the step did not make.
+    pub missing: Option<Text>,
+    pub cluster: Text,
+    pub seconds: u64,
+    pub machine: Option<Text>,
+    pub stderr: Option<Text>,
+    /// The attempt, and the process of its job.
+    pub strand: (u32, u32),
+    /// An input of the step was temporary and is gone, so that it cannot run again.
+    pub irreplaceable: bool,
+    /// Outputs that are still in the attempt's directory.
+    pub pending: Vec<Root>,
+    /// What it wrote, temporaries included, but for its stdout and stderr.
+    pub outputs: Vec<Output>,
+    /// What it would have moved through the access point by itself, both ways.
+    pub plain_bytes: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Output {
+    /// Absolute, with links followed.
+    pub path: Text,
+    pub bytes: u64,
+    /// For a directory.
+    pub files: Option<u64>,
+}
+
+impl JobResult {
+    pub fn succeeded(&self) -> bool {
+        self.status == 0 && self.missing.is_none()
+    }
+}
+
+impl NodeState {
+    /// DAGMan's `$RETURN`: that of the first job to fail. HTCondor would hold a job that lacks an
+    /// output, and its removal would give `-1002`.
+    pub fn exit(&self) -> i32 {
+        match (self.pre_failure, &self.as_written) {
+            (Some(_), _) => SKIPPED,
+            (_, Some((status, _))) => *status,
+            _ => match self.results.values().find(|result| !result.succeeded()) {
+                Some(JobResult { status: 0, .. }) => REMOVED,
+                failed => failed.map_or(0, |result| result.status),
+            },
+        }
+    }
+}
+
+/// DAGMan's `$RETURN` for a job that was removed, and for one that a failed PRE script skipped.
+pub const REMOVED: i32 = -1002;
+const SKIPPED: i32 = -1004;
+
+impl GroupState {
+    pub fn new(record: &GroupRecord) -> Self {
+        let node = |name: &str| NodeState { name: name.into(), ..NodeState::default() };
+        Self {
+            format: FORMAT,
+            nodes: record.members.iter().map(|member| node(member.name())).collect(),
+            open: BTreeMap::new(),
+            attempts: Vec::new(),
+            next_attempt: 0,
+            awaiting_since: None,
+        }
+    }
+
+    /// Every group that has begun, with the offset of its record. It takes no lock.
+    pub fn read_all(site: &Site) -> io::Result<Vec<(u64, Self)>> {
+        let mut groups = Vec::new();
+        for entry in fs_err::read_dir(site.path("groups"))? {
+            let path = entry?.path();
+            let name = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".json"));
+            if let Some(offset) = name.and_then(|name| name.parse().ok()) {
+                groups.push((offset, read_versioned(&path)?));
+            }
+        }
+        groups.sort_by_key(|&(offset, _)| offset);
+        Ok(groups)
+    }
+}
+
+/// A group whose state no other process changes meanwhile.
+pub struct Group<'a> {
+    pub site: &'a Site,
+    pub offset: u64,
+    pub record: &'a GroupRecord,
+    pub state: GroupState,
+    saved: GroupState,
+    _lock: fs_err::File,
+}
+
+impl<'a> Group<'a> {
+    pub fn lock(site: &'a Site, offset: u64, record: &'a GroupRecord) -> io::Result<Self> {
+        site.begin()?;
+        // Groups share a few lock files, since a plan may have a million groups.
+        let lock = fs_err::File::create(site.path(format!("groups/{}.lock", offset % 251)))?;
+        lock.file().lock()?;
+        let state = match read_versioned(&site.path(format!("groups/{offset}.json"))) {
+            Err(error) if error.kind() == ErrorKind::NotFound => GroupState::new(record),
+            other => other?,
+        };
+        Ok(Self { site, offset, record, saved: state.clone(), state, _lock: lock })
+    }
+
+    /// Also removes the attempts that nothing refers to any more.
+    pub fn save(&mut self) -> io::Result<()> {
+        let GroupState { nodes, open, attempts, .. } = &mut self.state;
+        let (needed, spent): (Vec<u32>, Vec<u32>) = attempts.iter().partition(|&&attempt| {
+            let mut results = nodes.iter().flat_map(|node| node.results.values());
+            open.values().any(|&submitted| submitted == Submitted::Runner { attempt })
+                || results.any(|result| result.strand.0 == attempt && !result.pending.is_empty())
+        });
+        *attempts = needed;
+        if self.state != self.saved {
+            let path = self.site.path(format!("groups/{}.json", self.offset));
+            write_atomically(&path, &serde_json::to_vec(&self.state)?)?;
+            self.saved = self.state.clone();
+        }
+        spent.into_iter().try_for_each(|attempt| remove_tree(&self.attempt_dir(attempt)))
+    }
+
+    pub fn attempt_dir(&self, attempt: u32) -> PathBuf {
+        self.site.path(format!("jobs/{}-{attempt}", self.offset))
+    }
+
+    /// The file that `job.sub` includes for this member.
+    pub fn bound_file(&self, member: usize) -> PathBuf {
+        self.site.dir.bound_dir().join(format!("{}-{member}.sub", self.offset))
+    }
+}
