@@ -1,6 +1,7 @@
 //! The command line: one file per command.
 
 mod clean;
+mod condor_options;
 mod doctor;
 mod explain;
 mod generate;
@@ -83,7 +84,7 @@ impl From<io::Error> for Failure {
 }
 
 pub fn main() -> ExitCode {
-    let outcome = match Cli::parse().command {
+    let outcome = match Cli::parse_from(condor_options::set_apart(std::env::args_os())).command {
         Command::Plan(args) => plan::run(args),
         Command::Preview(args) => preview::run(args),
         Command::Submit(args) => submit::run(args),

@@ -11,12 +11,11 @@ use crate::syntax::Version;
 use crate::workflow::Workflow;
 
 /// The settings that we change, each with HTCondor's default.
-pub const KNOBS: [(&str, &str); 6] = [
+pub const KNOBS: [(&str, &str); 5] = [
     ("DAGMAN_SUBMIT_DEPTH_FIRST", "false"),
     ("DAGMAN_USER_LOG_SCAN_INTERVAL", "5"),
     ("DAGMAN_HOLD_CLAIM_TIME", "20"),
     ("DAGMAN_MAX_PRE_SCRIPTS", "20"),
-    ("DAGMAN_DEFAULT_NODE_LOG", "@(DAG_DIR)/@(DAG_FILE).nodes.log"),
     ("DAGMAN_ALWAYS_RUN_POST", "false"),
 ];
 
@@ -25,7 +24,7 @@ pub const KNOBS: [(&str, &str); 6] = [
 pub struct Tuning {
     /// Those of [`KNOBS`] that the environment or HTCondor's configuration changes.
     pub chosen: Vec<String>,
-    /// From `-config`; absolute.
+    /// From `-config` or the DAG's CONFIG; absolute.
     pub config_file: Option<PathBuf>,
     pub always_run_post: bool,
 }
@@ -48,16 +47,10 @@ pub fn text(workflow: &Workflow, manifest: &Manifest) -> String {
     if controls.all(|control| control.pre.is_none() && control.post.is_none()) {
         set("The only scripts are our hooks, which are light.", "DAGMAN_MAX_PRE_SCRIPTS", "100");
     }
-    let name = manifest.files[0].file_name().unwrap_or_default().to_string_lossy();
-    if let Some(name) = submit_value(&name) {
-        let log = format!("@(DAG_DIR)/../{name}.nodes.log");
-        set("Where plain DAGMan keeps it.", "DAGMAN_DEFAULT_NODE_LOG", &log);
-    }
     if manifest.lone_submit_file {
         set("Outside a DAG, one job's failure does not end the others.", "DAGMAN_REMOVE_JOB_LIST_ON_FAILURE", "false");
     }
-    let own = workflow.config.as_ref().map(|(path, _)| manifest.run_dir.join(path));
-    if let Some(path) = tuning.config_file.clone().or(own) {
+    if let Some(path) = &tuning.config_file {
         let path = submit_value(&path.to_string_lossy()).unwrap_or_default();
         let _ = writeln!(text, "# The user's settings come last, and win.\ninclude : {path}");
     }

@@ -27,6 +27,8 @@ pub struct PlannedDag<'a> {
     places: Vec<Option<(u32, u8)>>,
     /// By group: where its record begins. That is also its name in the hooks.
     offsets: Vec<u64>,
+    /// By group: those that can stay on its machine.
+    temporaries: FxHashMap<u32, Vec<&'a Temporary>>,
     /// The plan's directory as a word, from the run directory and from anywhere.
     from_run_dir: Option<String>,
     absolute: Option<String>,
@@ -41,19 +43,15 @@ impl<'a> PlannedDag<'a> {
                 dag.places[node.index()] = Some((number as u32, index as u8));
             }
         }
-        let mut temporaries: FxHashMap<u32, Vec<&Temporary>> = FxHashMap::default();
         for temporary in plan.temporaries.iter().filter(|temporary| temporary.stays_on_machine) {
             if let Some((group, _)) = temporary.readers.first().and_then(|reader| dag.places[reader.index()]) {
-                temporaries.entry(group).or_default().push(temporary);
+                dag.temporaries.entry(group).or_default().push(temporary);
             }
         }
         let numbers: Vec<u32> = (0..plan.groups.len() as u32).collect();
         let mut offset = 0;
         for numbers in numbers.chunks(4096) {
-            let lines = numbers.par_iter().map(|number| {
-                let own = temporaries.get(number).map_or(&[][..], Vec::as_slice);
-                serde_json::to_vec(&GroupRecord::new(workflow, &plan.groups[*number as usize], own))
-            });
+            let lines = numbers.par_iter().map(|&number| serde_json::to_vec(&dag.record_of(number)));
             for line in lines.collect::<Result<Vec<_>, _>>()? {
                 records.write_all(&line)?;
                 records.write_all(b"\n")?;
@@ -71,6 +69,7 @@ impl<'a> PlannedDag<'a> {
             dir,
             places: vec![None; workflow.nodes.len()],
             offsets: Vec::new(),
+            temporaries: FxHashMap::default(),
             from_run_dir: plain_word(&Path::new(".").join(relative(&workflow.request.run_dir, dir.root()))),
             absolute: plain_word(dir.root()),
         }
@@ -90,45 +89,26 @@ impl<'a> PlannedDag<'a> {
             .then_some("-usedagdir with sub-DAGs or inline descriptions cannot be said in a copy of the DAG")
     }
 
-    /// The offset of the node's group record and the node's place in it.
-    pub fn place(&self, node: NodeId) -> Option<(u64, usize)> {
-        let (group, index) = self.places[node.index()]?;
-        Some((self.offsets[group as usize], index.into()))
+    pub fn group_of(&self, node: NodeId) -> Option<usize> {
+        self.places[node.index()].map(|(group, _)| group as usize)
+    }
+
+    /// A group's record, with its offset.
+    pub fn record(&self, group: usize) -> (u64, GroupRecord) {
+        (self.offsets[group], self.record_of(group as u32))
+    }
+
+    fn record_of(&self, group: u32) -> GroupRecord {
+        let temporaries = self.temporaries.get(&group).map_or(&[][..], Vec::as_slice);
+        GroupRecord::new(self.workflow, &self.plan.groups[group as usize], temporaries)
     }
 
     pub fn write(&self, scope: usize, out: &mut impl Write) -> io::Result<()> {
-        let statements = &self.workflow.scopes[scope].statements;
         if scope == 0 {
             writeln!(out, "CONFIG {}/dagman.config", self.plan_from("")?)?;
         }
-        let declared = || statements.iter().filter_map(|statement| match statement.role {
-            Role::Declares(id) => Some(id),
-            _ => None,
-        });
-        for statement in statements {
-            match statement.role {
-                Role::Declares(id) => self.declare(id, statement, out)?,
-                Role::Sets(property, id) if self.replaces(property, id) => {}
-                Role::SetsAll(property, word) if declared().any(|id| self.replaces(property, id)) => {
-                    let (before, after) = self.around(statement.span, word);
-                    for id in declared().filter(|&id| !self.replaces(property, id)) {
-                        if !matches!(self.workflow.node(id).kind, NodeKind::Final | NodeKind::Service) {
-                            writeln!(out, "{before}{}{after}", self.name(id))?;
-                        }
-                    }
-                }
-                Role::Splices(word, inner) => {
-                    let (before, after) = self.around(statement.span, word);
-                    let inner_dir = &self.workflow.scopes[inner as usize].dir;
-                    write!(out, "{before}{}/parts/{inner}.dag", self.plan_from(inner_dir)?)?;
-                    match self.is_moved(scope) {
-                        true => writeln!(out, "{}", self.dir_clause(scope, inner_dir))?,
-                        false => writeln!(out, "{after}")?,
-                    }
-                }
-                Role::Config => {}
-                _ => writeln!(out, "{}", self.workflow.sources.text(statement.span))?,
-            }
+        for statement in &self.workflow.scopes[scope].statements {
+            self.write_statement(scope, statement, out)?;
         }
         if scope == 0 {
             self.write_leads(out)?;
@@ -136,8 +116,33 @@ impl<'a> PlannedDag<'a> {
         Ok(())
     }
 
+    pub fn write_statement(&self, scope: usize, statement: &Statement, out: &mut impl Write) -> io::Result<()> {
+        let declared = || self.workflow.scopes[scope].statements.iter().filter_map(|statement| match statement.role {
+            Role::Declares(id) => Some(id),
+            _ => None,
+        });
+        match statement.role {
+            Role::Declares(id) => self.declare(id, statement, out),
+            Role::Config => Ok(()),
+            Role::Sets(property, id) if self.replaces(property, id) => Ok(()),
+            Role::SetsAll(property, word) if declared().any(|id| self.replaces(property, id)) => {
+                let (before, after) = self.around(statement.span, word);
+                let is_meant = |&id: &NodeId| !matches!(self.workflow.node(id).kind, NodeKind::Final | NodeKind::Service);
+                let mut others = declared().filter(is_meant).filter(|&id| !self.replaces(property, id));
+                others.try_for_each(|id| writeln!(out, "{before}{}{after}", self.name(id)))
+            }
+            Role::Splices(word, inner) => {
+                let (before, after) = self.around(statement.span, word);
+                let inner_dir = &self.workflow.scopes[inner as usize].dir;
+                let after = if self.is_moved(scope) { &self.dir_clause(scope, inner_dir) } else { after };
+                writeln!(out, "{before}{}/parts/{inner}.dag{after}", self.plan_from(inner_dir)?)
+            }
+            _ => writeln!(out, "{}", self.workflow.sources.text(statement.span)),
+        }
+    }
+
     /// The statements that stand for the node's own.
-    pub fn declare(&self, id: NodeId, statement: &Statement, out: &mut impl Write) -> io::Result<()> {
+    fn declare(&self, id: NodeId, statement: &Statement, out: &mut impl Write) -> io::Result<()> {
         let (node, name) = (self.workflow.node(id), self.name(id));
         let dir = self.dir_clause(node.scope as usize, &node.dir);
         if let Some((group, index)) = self.places[id.index()] {

@@ -137,8 +137,12 @@ impl PlanDir {
         let own = stamp(&running)?;
         if stamp(&program).ok() != Some(own) {
             let partial = program.with_extension("partial");
-            fs_err::copy(&running, &partial)?;
-            fs_err::File::open(&partial)?.set_modified(own.1)?;
+            // The plan of a sub-DAG can share its parent's copy, which nothing writes to.
+            let is_a_plans = running.parent().is_some_and(|dir| Self::at(dir.into()).manifest().exists());
+            if !is_a_plans || fs_err::hard_link(&running, &partial).is_err() {
+                fs_err::copy(&running, &partial)?;
+                fs_err::File::open(&partial)?.set_modified(own.1)?;
+            }
             fs_err::rename(partial, &program)?;
         }
         Ok(())

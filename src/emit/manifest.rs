@@ -7,6 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::{PlanDir, Tuning};
+use crate::plan::Traffic;
 use crate::settings::{PoolShape, Settings};
 use crate::syntax::{Text, Version};
 use crate::workflow::Request;
@@ -24,9 +25,9 @@ pub struct Manifest {
     pub version: Version,
     pub settings: Settings,
     pub assumed: Assumptions,
-    /// Through the access point, both ways together, where sizes are known.
-    pub predicted_bytes: u64,
-    pub plain_bytes: u64,
+    pub traffic: Traffic,
+    /// The DAG has SAVE_POINT_FILE commands.
+    pub saves_points: bool,
     /// Files that match `temporary` and that this workflow names, so that no sub-DAG may drop
     /// them. `None` if it cannot tell what is read after a sub-DAG.
     pub kept_from_subdags: Option<Vec<Text>>,

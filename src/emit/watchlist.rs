@@ -23,6 +23,8 @@ pub struct Watched {
     pub has_post_script: bool,
     /// A hook wants to know when it has succeeded.
     pub awaited: bool,
+    /// Marked DONE in the DAG, so that the log will not mention it.
+    pub done: bool,
 }
 
 impl<'a> Watchlist<'a> {
@@ -43,7 +45,14 @@ impl<'a> Watchlist<'a> {
             name: node.name.clone(),
             has_post_script: grouped[index] || node.control().post.is_some(),
             awaited: awaited[index],
+            done: node.done,
         });
         Self { nodes: nodes.collect(), temporaries: Cow::Borrowed(&plan.temporaries) }
+    }
+}
+
+impl Watchlist<'static> {
+    pub fn read(dir: &super::PlanDir) -> std::io::Result<Self> {
+        Ok(serde_json::from_slice(&fs_err::read(dir.watchlist())?)?)
     }
 }

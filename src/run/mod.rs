@@ -1,5 +1,6 @@
 //! What happens on the access point during and after a run: hooks, resume, learn.
 
+pub mod activity;
 mod attempt;
 pub mod bind;
 mod cache;
@@ -9,10 +10,12 @@ pub mod hook;
 pub mod learn;
 pub mod pack;
 pub mod placement;
+pub mod prepack;
 mod report;
 mod script;
 mod settle;
 pub mod site;
 pub mod state;
 pub mod status;
+pub mod supervisor;
 mod unpack;

@@ -39,7 +39,7 @@ pub fn list(tree: &Path) -> io::Result<Vec<Entry>> {
     let entries = WalkDir::new(tree).min_depth(1).sort_by_file_name().into_iter().map(|entry| {
         let entry = entry?;
         let name = entry.path().strip_prefix(tree).unwrap_or(entry.path()).to_owned();
-        Ok(Entry { name, metadata: entry.metadata()?, source: entry.into_path(), link: None })
+        Ok(Entry { name, metadata: fs_err::symlink_metadata(entry.path())?, source: entry.into_path(), link: None })
     });
     entries.collect()
 }

@@ -65,7 +65,16 @@ impl Site {
     }
 
     pub fn nodes_log(&self) -> PathBuf {
-        NodesLog::path_for(&self.manifest.run_dir.join(&self.manifest.files[0]))
+        NodesLog::path_for(&self.planned_dag())
+    }
+
+    pub fn planned_dag(&self) -> PathBuf {
+        self.dir.dag(&self.manifest.files, 0)
+    }
+
+    /// Whether DAGMan stopped in a way that it will recover from.
+    pub fn is_unfinished(&self) -> bool {
+        self.path("unfinished").exists()
     }
 
     pub fn binding(&self, retry: u32) -> Binding<'_> {

@@ -1,0 +1,158 @@
+//! Rescue files pass between the user's DAG and the planned one. The user's are the record: they
+//! name only the user's nodes, and plain DAGMan can go on from any of them.
+
+use std::io;
+use std::path::PathBuf;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Arguments;
+use crate::condor::rescue;
+use crate::emit::{GroupRecord, LEAD_PREFIX, Watchlist, write_atomically};
+use crate::run::activity::with_suffix;
+use crate::run::files::remove_tree;
+use crate::run::site::{Site, log};
+use crate::run::state::{Group, GroupState, Phase};
+use crate::syntax::Text;
+use crate::workflow::{NodeId, Workflow};
+
+const HIGHEST_NUMBER: u32 = 999;
+const BROUGHT_IN: &str = "# Brought in by condor-locality\n";
+
+type Names = FxHashSet<Text>;
+
+fn users_dags(site: &Site) -> Vec<PathBuf> {
+    site.manifest.files.iter().map(|file| site.manifest.run_dir.join(file)).collect()
+}
+
+fn planned_dags(site: &Site) -> Vec<PathBuf> {
+    vec![site.planned_dag(); site.manifest.files.len()]
+}
+
+/// Copies the rescue file that DAGMan will pick, and returns the nodes that it marks as done.
+pub fn bring_in(site: &Site, arguments: &Arguments) -> io::Result<Names> {
+    let (theirs, planned) = (users_dags(site), planned_dags(site));
+    let picked = |dags| match arguments.number("-DoRescueFrom") {
+        Some(number @ 1..) => rescue::numbered(dags, number).map(Some),
+        _ if arguments.number("-AutoRescue") == Some(0) => Ok(None),
+        _ => rescue::latest(dags),
+    };
+    if arguments.recovers() || site.manifest.lone_submit_file {
+        return Ok(picked(&planned)?.into_iter().flat_map(|rescue| rescue.done).collect());
+    }
+    // The others only tell DAGMan which number comes next.
+    for number in 1..=HIGHEST_NUMBER {
+        let copy = rescue::path(&planned, number);
+        remove_tree(&copy)?;
+        if rescue::path(&theirs, number).exists() {
+            remove_tree(&with_suffix(&copy, ".old"))?;
+            fs_err::write(copy, BROUGHT_IN)?;
+        }
+    }
+    let Some(rescue) = picked(&theirs)? else { return Ok(Names::default()) };
+    let mut done: Names = rescue.done.into_iter().collect();
+    undo_for_missing_temporaries(site, &mut done)?;
+    let mut grouped = Names::default();
+    for record in GroupRecord::read_all(&site.dir)? {
+        let (offset, record) = record?;
+        grouped.extend(record.members.iter().map(|member| Text::from(member.name())));
+        let is_done: Vec<bool> = record.members.iter().map(|member| done.contains(member.name())).collect();
+        if is_done.contains(&true) && is_done.contains(&false) {
+            let mut group = Group::lock(site, offset, &record)?;
+            group.state.nodes.iter_mut().zip(&is_done).filter(|&(_, &done)| done).for_each(|(node, _)| node.phase = Phase::Done);
+            group.save()?;
+        }
+        // DAGMan 23 cannot have a finished child of an unfinished parent.
+        if is_done.contains(&true) && record.has_several_roots() {
+            done.insert(format!("{LEAD_PREFIX}{offset}").into());
+        }
+    }
+    let text = rewrite(&fs_err::read(&rescue.path)?, &done, &grouped);
+    write_atomically(&rescue::path(&planned, rescue.number), (BROUGHT_IN.to_owned() + &text).as_bytes())?;
+    Ok(done)
+}
+
+/// Gives the user the rescue file that DAGMan has just written, if there is one.
+pub fn hand_out(site: &Site) -> io::Result<()> {
+    let (theirs, planned) = (users_dags(site), planned_dags(site));
+    if site.manifest.lone_submit_file {
+        return Ok(());
+    }
+    // Going back to an earlier rescue file sets the later ones aside.
+    for number in (1..=HIGHEST_NUMBER).filter(|&number| with_suffix(&rescue::path(&planned, number), ".old").exists()) {
+        let path = rescue::path(&theirs, number);
+        if path.exists() {
+            fs_err::rename(&path, with_suffix(&path, ".old"))?;
+        }
+    }
+    let Some(rescue) = rescue::latest(&planned)? else { return Ok(()) };
+    let written = fs_err::read(&rescue.path)?;
+    if written.starts_with(BROUGHT_IN.as_bytes()) {
+        return Ok(());
+    }
+    let mut done: Names = rescue.done.into_iter().collect();
+    let mut grouped = Names::default();
+    let begun: FxHashMap<u64, GroupState> = GroupState::read_all(site)?.into_iter().collect();
+    for record in GroupRecord::read_all(&site.dir)? {
+        let (offset, record) = record?;
+        let lead = Text::from(format!("{LEAD_PREFIX}{offset}"));
+        done.remove(&lead);
+        grouped.extend(record.members.iter().map(|member| Text::from(member.name())).chain([lead]));
+        if begun.contains_key(&offset) {
+            done.extend(finished_members(site, offset, &record)?);
+        }
+    }
+    undo_for_missing_temporaries(site, &mut done)?;
+    write_atomically(&rescue::path(&theirs, rescue.number), rewrite(&written, &done, &grouped).as_bytes())
+}
+
+/// DAGMan does not know of steps that ran ahead of it, or that finished in a job it removed.
+fn finished_members(site: &Site, offset: u64, record: &GroupRecord) -> io::Result<Vec<Text>> {
+    let mut group = Group::lock(site, offset, record)?;
+    let leaders: Vec<usize> = group.state.open.keys().copied().collect();
+    let closed = leaders.into_iter().try_for_each(|leader| group.collect(leader, None));
+    super::note(site, closed.and_then(|()| group.settle()));
+    let finished = group.state.nodes.iter().filter(|node| node.phase == Phase::Done);
+    Ok(finished.map(|node| node.name.clone()).collect())
+}
+
+/// A temporary that an unfinished node needs is there, or its producers run again, and with
+/// them all that comes after.
+fn undo_for_missing_temporaries(site: &Site, done: &mut Names) -> io::Result<()> {
+    let watchlist = Watchlist::read(&site.dir)?;
+    let names: FxHashMap<NodeId, &Text> = watchlist.nodes.iter().filter(|node| !node.done).map(|node| (node.id, &node.name)).collect();
+    let mut missing: Vec<_> = watchlist.temporaries.iter().filter(|temporary| !site.manifest.run_dir.join(&temporary.path).exists()).collect();
+    let mut workflow = None;
+    loop {
+        let is_undone = |node: &NodeId| names.get(node).is_some_and(|&name| !done.contains(name));
+        let needed: Vec<_> = missing.extract_if(.., |temporary| temporary.readers.iter().any(is_undone) && !temporary.producers.iter().any(is_undone)).collect();
+        if needed.is_empty() {
+            return Ok(());
+        }
+        let workflow = match &mut workflow {
+            Some(workflow) => workflow,
+            none => none.insert(Workflow::load(site.manifest.request()).map_err(io::Error::other)?),
+        };
+        for temporary in needed {
+            log(&site.dir, format_args!("the temporary file {} is needed again, so it will be made again", temporary.path));
+            let mut left: Vec<NodeId> = temporary.producers.iter().filter_map(|node| workflow.find(names.get(node)?)).collect();
+            while let Some(node) = left.pop() {
+                if done.remove(&workflow.node(node).name) {
+                    left.extend(workflow.graph.children(node));
+                }
+            }
+        }
+    }
+}
+
+/// The file with these DONE lines. The RETRY of a grouped node differs between the two DAGs.
+fn rewrite(file: &[u8], done: &Names, grouped: &Names) -> String {
+    let file = String::from_utf8_lossy(file);
+    let stays = |line: &&str| match line.split_whitespace().collect::<Vec<_>>()[..] {
+        [keyword, ..] if keyword.eq_ignore_ascii_case("DONE") => false,
+        [keyword, name, ..] if keyword.eq_ignore_ascii_case("RETRY") => !grouped.contains(name),
+        _ => true,
+    };
+    let done = itertools::sorted(done).map(|name| format!("DONE {name}\n"));
+    file.lines().filter(stays).map(|line| format!("{line}\n")).chain(done).collect()
+}

@@ -1,0 +1,41 @@
+//! Removes what a run has left in the machines' caches.
+
+use std::time::{Duration, Instant};
+
+use crate::condor::{ToolError, classad_string, queue, quote_arguments, wake_schedd};
+use crate::run::cache;
+use crate::run::files::remove_tree;
+use crate::run::site::Site;
+
+/// More than a negotiation cycle. A machine that takes longer is busy or gone.
+const LONGEST_WAIT: Duration = Duration::from_secs(70);
+const REMOVAL: &str = r#"cd "$1/condor-locality-$(id -u)" || exit 0; chmod -R u+rwX "$2"-*; rm -rf "$2"-*"#;
+
+/// Sends a small job to each machine that holds something. With `waits`, returns only when
+/// those that hold intermediates have run. What they miss expires.
+pub fn clear_scratch(site: &Site, waits: bool) -> Result<(), ToolError> {
+    let Some(scratch) = &site.manifest.settings.scratch else { return Ok(()) };
+    let Some(arguments) = quote_arguments(&["-c", REMOVAL, "sh", scratch, &site.token()]) else { return Ok(()) };
+    let mut awaited = Vec::new();
+    let holders = cache::holders(site);
+    for (machine, holds_intermediates) in &holders {
+        let cluster = queue::submit(&format!(
+            "executable = /bin/sh\ntransfer_executable = false\narguments = {arguments}\n\
+             environment = \"PATH=/usr/bin:/bin\"\ninitialdir = /\nshould_transfer_files = YES\ntransfer_output_files = \"\"\n\
+             request_memory = 64MB\nrequest_disk = 1MB\nrequirements = TARGET.Machine =?= {}\n\
+             batch_name = condor-locality\nnotification = never\n\
+             periodic_remove = JobStatus == 5 || time() - QDate > 3600\nqueue\n",
+            classad_string(machine)
+        ))?;
+        awaited.extend(holds_intermediates.then(|| format!("ClusterId == {cluster}")));
+        let _ = remove_tree(&site.path("held").join(machine));
+    }
+    if !holders.is_empty() {
+        let _ = wake_schedd();
+    }
+    let deadline = Instant::now() + LONGEST_WAIT;
+    while waits && !awaited.is_empty() && Instant::now() < deadline && !queue::jobs(&awaited.join(" || "), &["ClusterId"])?.is_empty() {
+        std::thread::sleep(Duration::from_secs(1));
+    }
+    Ok(())
+}
