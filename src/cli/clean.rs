@@ -32,18 +32,36 @@ pub fn run(args: Args) -> Outcome {
         return Ok(ExitCode::SUCCESS);
     }
     if !dir.is_ours() {
-        return Err(miette!("{} holds files that are not a plan, so it stays", dir.root().display()).into());
+        return Err(miette!(
+            "{} holds files that are not a plan, so it stays",
+            dir.root().display()
+        )
+        .into());
     }
     match activity::of(&dir, &args.dag) {
-        Activity::Queued => return Err(miette!(help = "wait for it, or remove it with condor_rm", "{dag} is running").into()),
+        Activity::Queued => {
+            return Err(miette!(
+                help = "wait for it, or remove it with condor_rm",
+                "{dag} is running"
+            )
+            .into());
+        }
         Activity::Interrupted if activity::owns_interrupted_run(&dir) => {
             let help = "`submit` recovers it, and `submit -force` starts afresh";
-            return Err(miette!(help = help, "{dag} was interrupted, and only its plan knows how far it came").into());
+            return Err(miette!(
+                help = help,
+                "{dag} was interrupted, and only its plan knows how far it came"
+            )
+            .into());
         }
         _ => {}
     }
     if let Ok(manifest) = Manifest::read(&dir) {
-        let site = Site::of_last_run(dir.clone())?.unwrap_or(Site { dir: dir.clone(), manifest, run: String::new() });
+        let site = Site::of_last_run(dir.clone())?.unwrap_or(Site {
+            dir: dir.clone(),
+            manifest,
+            run: String::new(),
+        });
         if let Err(error) = supervisor::clear_scratch(&site, false) {
             anstream::eprintln!("Copies in scratch are left to expire: {error}");
         }

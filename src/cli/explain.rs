@@ -53,7 +53,7 @@ pub fn run(args: Args) -> Outcome {
     let decision = decide(
         workflow,
         hints,
-        &loaded.pool,
+        &loaded.assumed.pool,
         &RealDisk::new(&workflow.request.run_dir),
     );
     let mut page = Page {

@@ -26,21 +26,57 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Role {
     #[command(allow_negative_numbers = true)]
-    Pre { offset: u64, member: usize, macros: Vec<String> },
+    Pre {
+        offset: u64,
+        member: usize,
+        macros: Vec<String>,
+    },
     #[command(allow_negative_numbers = true)]
-    Post { offset: u64, member: usize, status: i32, #[arg(allow_hyphen_values = true)] job_id: String, pre_status: i32, macros: Vec<String> },
-    Supervise { arguments: Vec<OsString> },
+    Post {
+        offset: u64,
+        member: usize,
+        status: i32,
+        #[arg(allow_hyphen_values = true)]
+        job_id: String,
+        pre_status: i32,
+        macros: Vec<String>,
+    },
+    Supervise {
+        arguments: Vec<OsString>,
+    },
 }
 
 pub fn run(args: Args) -> Outcome {
-    let dir = PlanDir::at(std::env::current_exe()?.parent().map(Path::to_owned).unwrap_or_default());
+    let dir = PlanDir::at(
+        std::env::current_exe()?
+            .parent()
+            .map(Path::to_owned)
+            .unwrap_or_default(),
+    );
     let site = || Site::of_running_dagman(dir.clone());
     let exit = match args.role {
         Role::Supervise { arguments } => return supervise(dir, Arguments(arguments)),
-        Role::Pre { offset, member, macros } => site().and_then(|site| Hook::new(&site, offset, member, &macros)?.pre()),
-        Role::Post { offset, member, status, job_id, pre_status, macros } => {
-            site().and_then(|site| Hook::new(&site, offset, member, &macros)?.post(Ending { status, job_id: &job_id }, pre_status))
-        }
+        Role::Pre {
+            offset,
+            member,
+            macros,
+        } => site().and_then(|site| Hook::new(&site, offset, member, &macros)?.pre()),
+        Role::Post {
+            offset,
+            member,
+            status,
+            job_id,
+            pre_status,
+            macros,
+        } => site().and_then(|site| {
+            Hook::new(&site, offset, member, &macros)?.post(
+                Ending {
+                    status,
+                    job_id: &job_id,
+                },
+                pre_status,
+            )
+        }),
     };
     let exit = exit.unwrap_or_else(|error| {
         eprintln!("condor-locality: {error}");
@@ -53,16 +89,28 @@ pub fn run(args: Args) -> Outcome {
 fn supervise(own: PlanDir, arguments: Arguments) -> Outcome {
     let manifest = Manifest::read(&own)?;
     let (dags, cwd) = (arguments.dags(), std::env::current_dir()?);
-    let is_own = cwd == manifest.run_dir && dags == manifest.files || dags == [own.dag(&manifest.files, 0)];
+    let is_own =
+        cwd == manifest.run_dir && dags == manifest.files || dags == [own.dag(&manifest.files, 0)];
     // A sub-DAG inherits its parent's settings, which under us stand in another file.
     let config = std::env::var_os(CONFIG_VARIABLE).map(PathBuf::from);
-    let config = if config == Some(own.config()) { manifest.assumed.tuning.config_file.clone() } else { config };
-    let dir = if is_own { Ok(own) } else { plan_subdag(&manifest, &arguments, config.clone()) };
+    let config = if config == Some(own.config()) {
+        manifest.assumed.tuning.config_file.clone()
+    } else {
+        config
+    };
+    let dir = if is_own {
+        Ok(own)
+    } else {
+        plan_subdag(&manifest, &arguments, config.clone())
+    };
     let Ok(dir) = dir else {
         let mut dagman = Command::new(supervisor::real_dagman(&manifest.assumed.dagman));
         let mut arguments = arguments;
         arguments.replace("-dagman", std::iter::once(dagman.get_program().into()));
-        dagman.args(arguments.0).env_remove(CONFIG_VARIABLE).envs(config.map(|config| (CONFIG_VARIABLE, config)));
+        dagman
+            .args(arguments.0)
+            .env_remove(CONFIG_VARIABLE)
+            .envs(config.map(|config| (CONFIG_VARIABLE, config)));
         return Err(dagman.exec().into());
     };
     let status = supervisor::supervise(dir, arguments, |_site| {})?;
@@ -74,28 +122,49 @@ fn supervise(own: PlanDir, arguments: Arguments) -> Outcome {
 
 /// DAGMan gives its own `-dagman` option to its sub-DAGs, so each is planned just as it starts.
 /// Fails if the sub-DAG must run as written.
-fn plan_subdag(outer: &Manifest, arguments: &Arguments, config: Option<PathBuf>) -> Result<PlanDir, Failure> {
-    let request = Request { files: arguments.dags(), run_dir: std::env::current_dir()?, use_dag_dir: arguments.has("-UseDagDir"), ..outer.request() };
+fn plan_subdag(
+    outer: &Manifest,
+    arguments: &Arguments,
+    config: Option<PathBuf>,
+) -> Result<PlanDir, Failure> {
+    let request = Request {
+        files: arguments.dags(),
+        run_dir: std::env::current_dir()?,
+        use_dag_dir: arguments.has("-UseDagDir"),
+        ..outer.request()
+    };
     let refusal = || Failure::from(io::Error::other("it runs as written"));
     let dir = PlanDir::beside(&request.run_dir, request.files.first().ok_or_else(refusal)?);
     if arguments.recovers() {
-        return activity::owns_interrupted_run(&dir).then_some(dir).ok_or_else(refusal);
+        return activity::owns_interrupted_run(&dir)
+            .then_some(dir)
+            .ok_or_else(refusal);
     }
     let mut settings = outer.settings.clone();
     if outer.kept_from_subdags.is_none() {
         settings.temporary.clear();
     }
     let mut loaded = Loaded::new(request, settings)?;
-    loaded.assumed = submit::assumptions(&loaded, config, outer.assumed.dagman.clone(), arguments.has("-AlwaysRunPost").then_some(true));
+    loaded.assumed = submit::assumptions(
+        &loaded,
+        config,
+        outer.assumed.dagman.clone(),
+        arguments.has("-AlwaysRunPost").then_some(true),
+    );
     let mut decision = loaded.decide()?;
     let kept = outer.kept_from_subdags.clone().unwrap_or_default();
     decision.plan.temporaries.retain(|temporary| {
         let path = emit::physical(&loaded.workflow.request.run_dir.join(&temporary.path));
         let path = path.to_string_lossy();
-        !kept.iter().any(|kept| within(&path, kept).is_some() || within(kept, &path).is_some())
+        !kept
+            .iter()
+            .any(|kept| within(&path, kept).is_some() || within(kept, &path).is_some())
     });
     let mut manifest = loaded.manifest(&decision);
-    manifest.kept_from_subdags.iter_mut().for_each(|own| own.extend(kept.iter().cloned()));
+    manifest
+        .kept_from_subdags
+        .iter_mut()
+        .for_each(|own| own.extend(kept.iter().cloned()));
     if loaded.obstacle().is_some() {
         return Err(refusal());
     }

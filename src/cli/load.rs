@@ -60,11 +60,22 @@ impl LoadArgs {
 impl Loaded {
     pub fn new(request: Request, settings: Settings) -> Result<Self, Failure> {
         let dir = PlanDir::beside(&request.run_dir, &request.files[0]);
-        let learned = Learned::default();
+        let learned = crate::run::learn::read(&request.files[0])?;
         let workflow = Workflow::load(request).map_err(|problem| miette!("{problem}"))?;
-        let mut assumed = Manifest::read(&dir).map(|manifest| manifest.assumed).unwrap_or_default();
-        assumed.tuning.config_file = workflow.config.as_ref().map(|(path, _)| workflow.request.run_dir.join(path));
-        Ok(Self { workflow, settings, learned, dir, assumed })
+        let mut assumed = Manifest::read(&dir)
+            .map(|manifest| manifest.assumed)
+            .unwrap_or_default();
+        assumed.tuning.config_file = workflow
+            .config
+            .as_ref()
+            .map(|(path, _)| workflow.request.run_dir.join(path));
+        Ok(Self {
+            workflow,
+            settings,
+            learned,
+            dir,
+            assumed,
+        })
     }
 
     /// Fails if DAGMan would refuse the DAG.
@@ -72,10 +83,22 @@ impl Loaded {
         let workflow = &self.workflow;
         if !workflow.problems.is_empty() {
             let shown = workflow.problems.iter().take(MOST_PROBLEMS_SHOWN);
-            return Err(Failure::Workflow(shown.map(|problem| miette!("{problem}")).collect()));
+            return Err(Failure::Workflow(
+                shown
+                    .map(|problem| workflow.sources.report(problem))
+                    .collect(),
+            ));
         }
-        let hints = Hints { settings: &self.settings, learned: &self.learned };
-        Ok(plan::decide(workflow, hints, &self.assumed.pool, &RealDisk::new(&workflow.request.run_dir)))
+        let hints = Hints {
+            settings: &self.settings,
+            learned: &self.learned,
+        };
+        Ok(plan::decide(
+            workflow,
+            hints,
+            &self.assumed.pool,
+            &RealDisk::new(&workflow.request.run_dir),
+        ))
     }
 
     /// Why the workflow can only run as written.
@@ -86,7 +109,9 @@ impl Loaded {
     pub fn manifest(&self, decision: &Decision) -> Manifest {
         let (workflow, request) = (&self.workflow, &self.workflow.request);
         let statements = workflow.scopes.iter().flat_map(|scope| &scope.statements);
-        let mut keywords = statements.filter(|statement| statement.role == Role::Other).map(|statement| workflow.sources.text(statement.span).trim_start());
+        let mut keywords = statements
+            .filter(|statement| statement.role == Role::Other)
+            .map(|statement| workflow.sources.text(statement.span).trim_start());
         Manifest {
             format: FORMAT,
             files: request.files.clone(),
@@ -97,38 +122,77 @@ impl Loaded {
             settings: self.settings.clone(),
             assumed: self.assumed.clone(),
             traffic: decision.traffic.clone(),
-            saves_points: keywords.any(|text| text.get(..4).is_some_and(|start| start.eq_ignore_ascii_case("SAVE"))),
+            saves_points: keywords.any(|text| {
+                text.get(..4)
+                    .is_some_and(|start| start.eq_ignore_ascii_case("SAVE"))
+            }),
             kept_from_subdags: self.kept_from_subdags(decision),
         }
     }
 
     fn kept_from_subdags(&self, decision: &Decision) -> Option<Vec<Text>> {
         let (flow, nodes) = (&decision.facts.flow, &self.workflow.nodes);
-        let mut subdags = (0..nodes.len() as u32).map(NodeId).filter(|&id| self.workflow.node(id).kind == NodeKind::Subdag).peekable();
+        let mut subdags = (0..nodes.len() as u32)
+            .map(NodeId)
+            .filter(|&id| self.workflow.node(id).kind == NodeKind::Subdag)
+            .peekable();
         subdags.peek()?;
         let has_final = nodes.iter().any(|node| node.kind == NodeKind::Final);
-        if has_final || subdags.any(|id| flow.downstream(id).any(Traits::OPAQUE) || flow.traits(id).any(Traits::POST_SCRIPT)) {
+        if has_final
+            || subdags.any(|id| {
+                flow.downstream(id).any(Traits::OPAQUE) || flow.traits(id).any(Traits::POST_SCRIPT)
+            })
+        {
             return None;
         }
         let paths = flow.files().map(|file| flow.path(file));
-        Some(paths.map(|path| self.workflow.request.run_dir.join(path).to_string_lossy().into()).collect())
+        Some(
+            paths
+                .map(|path| {
+                    self.workflow
+                        .request
+                        .run_dir
+                        .join(path)
+                        .to_string_lossy()
+                        .into()
+                })
+                .collect(),
+        )
     }
 
     /// Writes the plan, unless one is in use.
     pub fn write(&self, decision: &Decision) -> Result<(), Failure> {
         let dag = &self.workflow.request.files[0];
         if let Some(obstacle) = self.obstacle() {
-            return Err(miette!(help = "`submit` runs it as written", "{} cannot be planned: {obstacle}", dag.display()).into());
+            return Err(miette!(
+                help = "`submit` runs it as written",
+                "{} cannot be planned: {obstacle}",
+                dag.display()
+            )
+            .into());
         }
         let state = match activity::of(&self.dir, dag) {
             Activity::Queued if self.dir.manifest().exists() => Some("is running"),
-            Activity::Interrupted if activity::owns_interrupted_run(&self.dir) => Some("was interrupted, and `submit` will recover it"),
+            Activity::Interrupted if activity::owns_interrupted_run(&self.dir) => {
+                Some("was interrupted, and `submit` will recover it")
+            }
             _ => None,
         };
         if let Some(state) = state {
             let help = "`preview` and `explain` change nothing; `status` shows the run";
-            return Err(miette!(help = help, "the plan for {} {state}, so it stays as it is", dag.display()).into());
+            return Err(miette!(
+                help = help,
+                "the plan for {} {state}, so it stays as it is",
+                dag.display()
+            )
+            .into());
         }
-        Ok(emit::write(&self.workflow, &decision.plan, &self.manifest(decision), &self.dir).into_diagnostic()?)
+        Ok(emit::write(
+            &self.workflow,
+            &decision.plan,
+            &self.manifest(decision),
+            &self.dir,
+        )
+        .into_diagnostic()?)
     }
 }

@@ -71,10 +71,10 @@ pub fn run(args: Args) -> Outcome {
         learned: &learned,
     };
     let disk = disk::RealDisk::new(&loaded.workflow.request.run_dir);
-    let decision = decide(&loaded.workflow, hints, &loaded.pool, &disk);
+    let decision = decide(&loaded.workflow, hints, &loaded.assumed.pool, &disk);
     let summary = Summary::new(&decision);
     let advice = advise(&decision, &summary, &disk);
-    let subdags = subdag::survey(&loaded.workflow, hints, &loaded.pool);
+    let subdags = subdag::survey(&loaded.workflow, hints, &loaded.assumed.pool);
     let report = Report {
         decision,
         summary,

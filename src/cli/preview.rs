@@ -54,16 +54,28 @@ pub fn run(args: Args) -> Outcome {
     let loaded = args.load.load(std::slice::from_ref(&args.dag))?;
     let decision = loaded.decide()?;
     if let Some(obstacle) = loaded.obstacle() {
-        writeln!(anstream::stdout(), "{} runs as written, since {obstacle}.", args.dag.display())?;
+        writeln!(
+            anstream::stdout(),
+            "{} runs as written, since {obstacle}.",
+            args.dag.display()
+        )?;
         return Ok(ExitCode::SUCCESS);
     }
     let (workflow, plan) = (&loaded.workflow, &decision.plan);
-    let nodes: Vec<NodeId> = args.nodes.iter().map(|name| find(workflow, name)).try_collect()?;
+    let nodes: Vec<NodeId> = args
+        .nodes
+        .iter()
+        .map(|name| find(workflow, name))
+        .try_collect()?;
     let preview = Preview {
         workflow,
         plan,
         dag: PlannedDag::new(workflow, plan, &loaded.dir, &mut io::sink())?,
-        site: Site { dir: loaded.dir.clone(), manifest: loaded.manifest(&decision), run: "RUN".into() },
+        site: Site {
+            dir: loaded.dir.clone(),
+            manifest: loaded.manifest(&decision),
+            run: "RUN".into(),
+        },
         diff: args.diff,
     };
     let mut out = io::BufWriter::new(anstream::stdout().lock());
@@ -77,8 +89,14 @@ pub fn run(args: Args) -> Outcome {
 
 pub fn find(workflow: &Workflow, name: &str) -> Result<NodeId, Failure> {
     workflow.find(name).ok_or_else(|| {
-        let nearest = workflow.nodes.iter().map(|node| &node.name).min_by_key(|known| strsim::levenshtein(known, name));
-        let help = nearest.map_or("the DAG has no nodes".into(), |nearest| format!("did you mean `{nearest}`?"));
+        let nearest = workflow
+            .nodes
+            .iter()
+            .map(|node| &node.name)
+            .min_by_key(|known| strsim::levenshtein(known, name));
+        let help = nearest.map_or("the DAG has no nodes".into(), |nearest| {
+            format!("did you mean `{nearest}`?")
+        });
         miette!(help = help, "there is no node `{name}`").into()
     })
 }
@@ -88,17 +106,46 @@ impl Preview<'_> {
         for (number, scope) in self.workflow.scopes.iter().enumerate() {
             let mut planned = Vec::new();
             self.dag.write(number, &mut planned)?;
-            let statements = scope.statements.iter().filter(|_| self.diff).map(|statement| self.workflow.sources.text(statement.span));
-            let name = scope.statements.first().map_or("", |statement| self.workflow.sources.locate(statement.span).0);
+            let statements = scope
+                .statements
+                .iter()
+                .filter(|_| self.diff)
+                .map(|statement| self.workflow.sources.text(statement.span));
+            let name = scope.statements.first().map_or("", |statement| {
+                self.workflow.sources.locate(statement.span).0
+            });
             let path = self.site.dir.dag(&self.site.manifest.files, number);
-            self.show(&path, &String::from_utf8_lossy(&planned), (name, &statements.map(|text| format!("{text}\n")).join("")), out)?;
+            self.show(
+                &path,
+                &String::from_utf8_lossy(&planned),
+                (name, &statements.map(|text| format!("{text}\n")).join("")),
+                out,
+            )?;
         }
-        self.show(&self.site.dir.config(), &emit::config(self.workflow, &self.site.manifest), ("/dev/null", ""), out)?;
+        self.show(
+            &self.site.dir.config(),
+            &emit::config(self.workflow, &self.site.manifest),
+            ("/dev/null", ""),
+            out,
+        )?;
         if !self.plan.groups.is_empty() {
-            self.show(&self.site.dir.shared_submit_file(), &emit::shared_submit_file(&self.site.dir)?, ("/dev/null", ""), out)?;
+            self.show(
+                &self.site.dir.shared_submit_file(),
+                &emit::shared_submit_file(&self.site.dir)?,
+                ("/dev/null", ""),
+                out,
+            )?;
         }
-        let shape = |number: &usize| self.plan.groups[*number].nodes.iter().map(|&id| &self.workflow.node(id).description).collect::<Vec<_>>();
-        (0..self.plan.groups.len()).unique_by(shape).try_for_each(|number| self.job(number, false, out))
+        let shape = |number: &usize| {
+            self.plan.groups[*number]
+                .nodes
+                .iter()
+                .map(|&id| &self.workflow.node(id).description)
+                .collect::<Vec<_>>()
+        };
+        (0..self.plan.groups.len())
+            .unique_by(shape)
+            .try_for_each(|number| self.job(number, false, out))
     }
 
     fn nodes(&self, nodes: &[NodeId], out: &mut impl Write) -> io::Result<()> {
@@ -109,52 +156,113 @@ impl Preview<'_> {
             let (mut before, mut after) = (String::new(), Vec::new());
             for statement in own {
                 before += &format!("{}\n", self.workflow.sources.text(statement.span));
-                self.dag.write_statement(node.scope as usize, statement, &mut after)?;
+                self.dag
+                    .write_statement(node.scope as usize, statement, &mut after)?;
             }
-            let path = self.site.dir.dag(&self.site.manifest.files, node.scope as usize);
-            self.show(&path, &String::from_utf8_lossy(&after), (self.workflow.sources.locate(node.span).0, &before), out)?;
+            let path = self
+                .site
+                .dir
+                .dag(&self.site.manifest.files, node.scope as usize);
+            self.show(
+                &path,
+                &String::from_utf8_lossy(&after),
+                (self.workflow.sources.locate(node.span).0, &before),
+                out,
+            )?;
             if self.dag.group_of(id).is_none() {
                 let (name, text) = self.own_description(id);
                 writeln!(out, "# {} runs as written.", node.name)?;
                 self.show(Path::new(&name), &text, (&name, &text), out)?;
             }
         }
-        nodes.iter().filter_map(|&id| self.dag.group_of(id)).unique().try_for_each(|number| self.job(number, true, out))
+        nodes
+            .iter()
+            .filter_map(|&id| self.dag.group_of(id))
+            .unique()
+            .try_for_each(|number| self.job(number, true, out))
     }
 
     /// What the group's PRE hook would write now.
     fn job(&self, number: usize, with_steps: bool, out: &mut impl Write) -> io::Result<()> {
         let (offset, record) = self.dag.record(number);
-        let leader = if record.has_several_roots() { record.lead() } else { 0 };
+        let leader = if record.has_several_roots() {
+            record.lead()
+        } else {
+            0
+        };
         let attempt_dir = self.site.path(format!("jobs/{offset}-0"));
-        let view = View { site: &self.site, record: &record, state: &GroupState::new(&record), attempt_dir: &attempt_dir, is_preview: true };
+        let view = View {
+            site: &self.site,
+            record: &record,
+            state: &GroupState::new(&record),
+            attempt_dir: &attempt_dir,
+            is_preview: true,
+        };
         let (description, steps) = bind::preview(view, leader)?;
         let (name, own) = self.own_description(self.plan.groups[number].nodes[0]);
-        self.show(&self.site.dir.bound_dir().join(format!("{offset}-{leader}.sub")), &description, (&name, &own), out)?;
+        self.show(
+            &self
+                .site
+                .dir
+                .bound_dir()
+                .join(format!("{offset}-{leader}.sub")),
+            &description,
+            (&name, &own),
+            out,
+        )?;
         let steps = steps.filter(|_| with_steps);
-        steps.map_or(Ok(()), |steps| self.show(&attempt_dir.join("0/locality.steps"), &steps, ("/dev/null", ""), out))
+        steps.map_or(Ok(()), |steps| {
+            self.show(
+                &attempt_dir.join("0/locality.steps"),
+                &steps,
+                ("/dev/null", ""),
+                out,
+            )
+        })
     }
 
     fn own_description(&self, id: NodeId) -> (String, String) {
-        let Some(submission) = self.workflow.submission(id) else { return Default::default() };
+        let Some(submission) = self.workflow.submission(id) else {
+            return Default::default();
+        };
         match submission.description {
             Description::Inline(text) => (submission.node.into(), text.into()),
             Description::File(file) => {
                 let path = Path::new(&submission.dir).join(file);
                 let text = fs_err::read(self.site.manifest.run_dir.join(&path)).unwrap_or_default();
-                (path.display().to_string(), String::from_utf8_lossy(&text).into())
+                (
+                    path.display().to_string(),
+                    String::from_utf8_lossy(&text).into(),
+                )
             }
         }
     }
 
-    fn show(&self, path: &Path, text: &str, (old_name, old): (&str, &str), out: &mut impl Write) -> io::Result<()> {
-        let name = path.strip_prefix(&self.site.manifest.run_dir).unwrap_or(path).to_string_lossy();
+    fn show(
+        &self,
+        path: &Path,
+        text: &str,
+        (old_name, old): (&str, &str),
+        out: &mut impl Write,
+    ) -> io::Result<()> {
+        let name = path
+            .strip_prefix(&self.site.manifest.run_dir)
+            .unwrap_or(path)
+            .to_string_lossy();
         let bold = Style::new().bold();
         if !self.diff {
             return writeln!(out, "{bold}==> {name} <=={bold:#}\n{text}");
         }
-        let diff = TextDiff::configure().timeout(std::time::Duration::from_secs(2)).diff_lines(old, text);
-        for (number, line) in diff.unified_diff().header(old_name, &name).to_string().lines().enumerate() {
+        let diff = TextDiff::configure()
+            .timeout(std::time::Duration::from_secs(2))
+            .diff_lines(old, text);
+        for (number, line) in diff
+            .unified_diff()
+            .header(old_name, &name)
+            .to_string()
+            .lines()
+            .enumerate()
+        {
             let style = match line.as_bytes().first() {
                 _ if number < 2 => bold,
                 Some(b'+') => AnsiColor::Green.on_default(),

@@ -48,13 +48,22 @@ pub fn run(mut args: Args) -> Outcome {
         options.set("usedagdir", None);
     }
     let submitter = find_program("condor_submit_dag").ok_or_else(|| {
-        miette!(help = "run this on an HTCondor access point; `plan`, `preview` and `lint` work anywhere", "condor_submit_dag is not on the PATH")
+        miette!(
+            help =
+                "run this on an HTCondor access point; `plan`, `preview` and `lint` work anywhere",
+            "condor_submit_dag is not on the PATH"
+        )
     })?;
     let mut loaded = args.load.load(&args.dags)?;
     let activity = activity::of(&loaded.dir, &args.dags[0]);
     if activity == Activity::Queued {
         let help = "`status` shows it; to start again, remove it with condor_rm first";
-        return Err(miette!(help = help, "{} is in the queue already", args.dags[0].display()).into());
+        return Err(miette!(
+            help = help,
+            "{} is in the queue already",
+            args.dags[0].display()
+        )
+        .into());
     }
     if matches!(activity, Activity::Stopped | Activity::Interrupted) {
         options.set("update_submit", None);
@@ -65,13 +74,19 @@ pub fn run(mut args: Args) -> Outcome {
     }
     let obstacle = match loaded.obstacle() {
         _ if options.has("remote") => Some("a plan cannot follow it to another access point"),
-        _ if recovers && !activity::owns_interrupted_run(&loaded.dir) => Some("plain DAGMan began this run, and must recover it"),
+        _ if recovers && !activity::owns_interrupted_run(&loaded.dir) => {
+            Some("plain DAGMan began this run, and must recover it")
+        }
         None if !loaded.workflow.problems.is_empty() => Some("it has errors"),
         other => other,
     };
     match obstacle {
-        Some(obstacle) if loaded.workflow.lone_submit_file => return Err(miette!("{} cannot be planned: {obstacle}", args.dags[0].display()).into()),
-        Some(obstacle) => anstream::eprintln!("condor-locality: the workflow runs as written, since {obstacle}"),
+        Some(obstacle) if loaded.workflow.lone_submit_file => {
+            return Err(miette!("{} cannot be planned: {obstacle}", args.dags[0].display()).into());
+        }
+        Some(obstacle) => {
+            anstream::eprintln!("condor-locality: the workflow runs as written, since {obstacle}")
+        }
         None => {
             if !recovers {
                 plan(&mut loaded, &options)?;
@@ -83,8 +98,13 @@ pub fn run(mut args: Args) -> Outcome {
         args.dags = vec![loaded.dir.dag(&args.dags, 0)];
     }
     drop(loaded);
-    let status = Command::new(submitter).args(options.words()).args(&args.dags).status()?;
-    Ok(status.code().map_or(ExitCode::FAILURE, |code| ExitCode::from(code as u8)))
+    let status = Command::new(submitter)
+        .args(options.words())
+        .args(&args.dags)
+        .status()?;
+    Ok(status
+        .code()
+        .map_or(ExitCode::FAILURE, |code| ExitCode::from(code as u8)))
 }
 
 fn lint(_loaded: &Loaded) -> Result<(), Failure> {
@@ -95,42 +115,93 @@ fn plan(loaded: &mut Loaded, options: &CondorOptions) -> Result<(), Failure> {
     if options.has("force") {
         activity::abandon_interrupted_run(&loaded.dir)?;
     }
-    let config_file = options.value("config").map(|path| loaded.workflow.request.run_dir.join(path));
-    let dagman = options.value("dagman").map(PathBuf::from).or_else(|| find_program("condor_dagman"));
-    let always_run_post = (options.has("alwaysrunpost") || options.has("dontalwaysrunpost")).then(|| options.has("alwaysrunpost"));
+    let config_file = options
+        .value("config")
+        .map(|path| loaded.workflow.request.run_dir.join(path));
+    let dagman = options
+        .value("dagman")
+        .map(PathBuf::from)
+        .or_else(|| find_program("condor_dagman"));
+    let always_run_post = (options.has("alwaysrunpost") || options.has("dontalwaysrunpost"))
+        .then(|| options.has("alwaysrunpost"));
     loaded.assumed = assumptions(loaded, config_file, dagman, always_run_post);
     let decision = loaded.decide()?;
     loaded.write(&decision)?;
     prepack::pack_first_inputs(&loaded.dir, loaded.manifest(&decision));
-    let groups = decision.plan.groups.iter().filter(|group| group.nodes.len() > 1);
-    let (group_count, grouped) = groups.fold((0, 0), |(groups, nodes), group| (groups + 1, nodes + group.nodes.len()));
+    let groups = decision
+        .plan
+        .groups
+        .iter()
+        .filter(|group| group.nodes.len() > 1);
+    let (group_count, grouped) = groups.fold((0, 0), |(groups, nodes), group| {
+        (groups + 1, nodes + group.nodes.len())
+    });
     let node_count = loaded.workflow.nodes.len();
-    anstream::eprintln!("condor-locality: {grouped} of {node_count} nodes run in {group_count} groups; `plan` and `explain` tell more");
+    anstream::eprintln!(
+        "condor-locality: {grouped} of {node_count} nodes run in {group_count} groups; `plan` and `explain` tell more"
+    );
     Ok(())
 }
 
 /// Asks the pool and the configuration what the plan must fit.
-pub fn assumptions(loaded: &Loaded, config_file: Option<PathBuf>, dagman: Option<PathBuf>, always_run_post: Option<bool>) -> Assumptions {
-    let (pool, values) = rayon::join(condor::pool_shape, || condor::config_values(KNOBS.map(|(knob, _)| knob)));
-    let differing = KNOBS.iter().zip(values).filter(|((_, stock), value)| value.as_ref().is_some_and(|value| !value.eq_ignore_ascii_case(stock)));
+pub fn assumptions(
+    loaded: &Loaded,
+    config_file: Option<PathBuf>,
+    dagman: Option<PathBuf>,
+    always_run_post: Option<bool>,
+) -> Assumptions {
+    let (pool, values) = rayon::join(condor::pool_shape, || {
+        condor::config_values(KNOBS.map(|(knob, _)| knob))
+    });
+    let differing = KNOBS.iter().zip(values).filter(|((_, stock), value)| {
+        value
+            .as_ref()
+            .is_some_and(|value| !value.eq_ignore_ascii_case(stock))
+    });
     let mut chosen: Vec<String> = differing.map(|((knob, _), _)| knob.to_string()).collect();
-    let exported = std::env::vars_os().filter_map(|(name, _)| Some(name.to_str()?.to_ascii_uppercase().strip_prefix("_CONDOR_")?.to_owned()));
+    let exported = std::env::vars_os().filter_map(|(name, _)| {
+        Some(
+            name.to_str()?
+                .to_ascii_uppercase()
+                .strip_prefix("_CONDOR_")?
+                .to_owned(),
+        )
+    });
     let site_runs_post = chosen.iter().any(|knob| knob == "DAGMAN_ALWAYS_RUN_POST");
     chosen.extend(exported.filter(|name| KNOBS.iter().any(|(knob, _)| knob == name)));
     let mut tuning = loaded.assumed.tuning.clone();
     tuning.config_file = config_file.or(tuning.config_file);
-    let own = tuning.config_file.as_ref().and_then(|file| fs_err::read(file).ok()).and_then(|text| {
-        let text = String::from_utf8_lossy(&text).to_ascii_uppercase();
-        let mut settings = text.lines().filter_map(|line| line.split_once('='));
-        Some(settings.rfind(|(name, _)| name.trim() == "DAGMAN_ALWAYS_RUN_POST")?.1.trim().starts_with(['T', '1']))
-    });
+    let own = tuning
+        .config_file
+        .as_ref()
+        .and_then(|file| fs_err::read(file).ok())
+        .and_then(|text| {
+            let text = String::from_utf8_lossy(&text).to_ascii_uppercase();
+            let mut settings = text.lines().filter_map(|line| line.split_once('='));
+            Some(
+                settings
+                    .rfind(|(name, _)| name.trim() == "DAGMAN_ALWAYS_RUN_POST")?
+                    .1
+                    .trim()
+                    .starts_with(['T', '1']),
+            )
+        });
     tuning.always_run_post = always_run_post.or(own).unwrap_or(site_runs_post);
     tuning.chosen = chosen;
-    Assumptions { pool, tuning, dagman }
+    Assumptions {
+        pool,
+        tuning,
+        dagman,
+    }
 }
 
 fn find_program(name: &str) -> Option<PathBuf> {
-    let is_program = |path: &Path| path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0);
-    let found = std::env::split_paths(&std::env::var_os("PATH")?).map(|dir| dir.join(name)).find(|path| is_program(path));
+    let is_program = |path: &Path| {
+        path.metadata()
+            .is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
+    };
+    let found = std::env::split_paths(&std::env::var_os("PATH")?)
+        .map(|dir| dir.join(name))
+        .find(|path| is_program(path));
     std::path::absolute(found?).ok()
 }

@@ -37,22 +37,46 @@ pub fn text(workflow: &Workflow, manifest: &Manifest) -> String {
             let _ = writeln!(text, "# {why}\n{knob} = {value}");
         }
     };
-    set("Finish a branch before starting another.", "DAGMAN_SUBMIT_DEPTH_FIRST", "true");
-    set("Notice finished jobs at once.", "DAGMAN_USER_LOG_SCAN_INTERVAL", "1");
+    set(
+        "Finish a branch before starting another.",
+        "DAGMAN_SUBMIT_DEPTH_FIRST",
+        "true",
+    );
+    set(
+        "Notice finished jobs at once.",
+        "DAGMAN_USER_LOG_SCAN_INTERVAL",
+        "1",
+    );
     if manifest.version >= Version(25, 14, 0) {
-        let why = "A kept claim stalls the next job for minutes, unless the supervisor wakes the schedd.";
-        set(why, "DAGMAN_HOLD_CLAIM_TIME", "$(LOCALITY_HOLD_CLAIM_TIME:0)");
+        let why =
+            "A kept claim stalls the next job for minutes, unless the supervisor wakes the schedd.";
+        set(
+            why,
+            "DAGMAN_HOLD_CLAIM_TIME",
+            "$(LOCALITY_HOLD_CLAIM_TIME:0)",
+        );
     }
     let mut controls = workflow.nodes.iter().map(|node| node.control());
     if controls.all(|control| control.pre.is_none() && control.post.is_none()) {
-        set("The only scripts are our hooks, which are light.", "DAGMAN_MAX_PRE_SCRIPTS", "100");
+        set(
+            "The only scripts are our hooks, which are light.",
+            "DAGMAN_MAX_PRE_SCRIPTS",
+            "100",
+        );
     }
     if manifest.lone_submit_file {
-        set("Outside a DAG, one job's failure does not end the others.", "DAGMAN_REMOVE_JOB_LIST_ON_FAILURE", "false");
+        set(
+            "Outside a DAG, one job's failure does not end the others.",
+            "DAGMAN_REMOVE_JOB_LIST_ON_FAILURE",
+            "false",
+        );
     }
     if let Some(path) = &tuning.config_file {
         let path = submit_value(&path.to_string_lossy()).unwrap_or_default();
-        let _ = writeln!(text, "# The user's settings come last, and win.\ninclude : {path}");
+        let _ = writeln!(
+            text,
+            "# The user's settings come last, and win.\ninclude : {path}"
+        );
     }
     text
 }

@@ -11,7 +11,14 @@ pub struct PlanDir {
 }
 
 /// What a run leaves for `status` and for the next run. The rest belongs to one plan.
-const KEPT_ACROSS_PLANS: [&str; 6] = ["condor-locality", "hooks.log", "lock", "packs", "placement", "runs"];
+const KEPT_ACROSS_PLANS: [&str; 6] = [
+    "condor-locality",
+    "hooks.log",
+    "lock",
+    "packs",
+    "placement",
+    "runs",
+];
 
 impl PlanDir {
     pub fn beside(run_dir: &Path, dag: &Path) -> Self {
@@ -33,7 +40,9 @@ impl PlanDir {
     pub fn dag(&self, files: &[PathBuf], scope: usize) -> PathBuf {
         let name = files[0].file_name().unwrap_or_default();
         match scope {
-            0 if Path::new(name).extension().is_some_and(|end| end == "dag") => self.root.join(name),
+            0 if Path::new(name).extension().is_some_and(|end| end == "dag") => {
+                self.root.join(name)
+            }
             0 => self.root.join(format!("{}.dag", name.display())),
             _ => self.root.join(format!("parts/{scope}.dag")),
         }
@@ -94,23 +103,35 @@ impl PlanDir {
 
     /// Whether this directory is ours to empty. It is marked before anything else is written.
     pub fn is_ours(&self) -> bool {
-        self.lock().is_file() || self.root.read_dir().is_ok_and(|mut entries| entries.next().is_none())
+        self.lock().is_file()
+            || self
+                .root
+                .read_dir()
+                .is_ok_and(|mut entries| entries.next().is_none())
     }
 
     pub(super) fn clear(&self) -> io::Result<()> {
         fs_err::create_dir_all(&self.root)?;
         if !self.is_ours() {
             let root = self.root.display();
-            return Err(io::Error::other(format!("{root} holds files that are not a plan; move it away")));
+            return Err(io::Error::other(format!(
+                "{root} holds files that are not a plan; move it away"
+            )));
         }
-        fs_err::OpenOptions::new().create(true).append(true).open(self.lock())?;
+        fs_err::OpenOptions::new()
+            .create(true)
+            .append(true)
+            .open(self.lock())?;
         match fs_err::remove_file(self.manifest()) {
             Err(error) if error.kind() != ErrorKind::NotFound => return Err(error),
             _ => {}
         }
         for entry in fs_err::read_dir(&self.root)? {
             let entry = entry?;
-            if KEPT_ACROSS_PLANS.iter().any(|kept| entry.file_name() == *kept) {
+            if KEPT_ACROSS_PLANS
+                .iter()
+                .any(|kept| entry.file_name() == *kept)
+            {
                 continue;
             }
             match entry.file_type()?.is_dir() {
@@ -127,18 +148,24 @@ impl PlanDir {
         let program = self.program();
         let command = shell_words::quote(&program.to_string_lossy()).into_owned();
         let supervisor = format!("#!/bin/sh\nexec {command} hook supervise -- \"$@\"\n");
-        for (path, text) in [(self.runner(), super::RUNNER), (self.supervisor(), &supervisor)] {
+        for (path, text) in [
+            (self.runner(), super::RUNNER),
+            (self.supervisor(), &supervisor),
+        ] {
             fs_err::write(&path, text)?;
             fs_err::set_permissions(&path, PermissionsExt::from_mode(0o755))?;
         }
         // A copy, so that an upgrade cannot change a running plan.
         let running = std::env::current_exe()?;
-        let stamp = |path| fs_err::metadata(path).and_then(|file| Ok((file.len(), file.modified()?)));
+        let stamp =
+            |path| fs_err::metadata(path).and_then(|file| Ok((file.len(), file.modified()?)));
         let own = stamp(&running)?;
         if stamp(&program).ok() != Some(own) {
             let partial = program.with_extension("partial");
             // The plan of a sub-DAG can share its parent's copy, which nothing writes to.
-            let is_a_plans = running.parent().is_some_and(|dir| Self::at(dir.into()).manifest().exists());
+            let is_a_plans = running
+                .parent()
+                .is_some_and(|dir| Self::at(dir.into()).manifest().exists());
             if !is_a_plans || fs_err::hard_link(&running, &partial).is_err() {
                 fs_err::copy(&running, &partial)?;
                 fs_err::File::open(&partial)?.set_modified(own.1)?;
@@ -156,7 +183,10 @@ pub fn physical(path: &Path) -> PathBuf {
         return resolved;
     }
     let parts = |path: &Path| -> Vec<PathBuf> {
-        path.components().rev().map(|part| part.as_os_str().into()).collect()
+        path.components()
+            .rev()
+            .map(|part| part.as_os_str().into())
+            .collect()
     };
     let (mut resolved, mut left, mut links) = (PathBuf::new(), parts(path), 0);
     while let Some(part) = left.pop() {
@@ -176,7 +206,11 @@ pub fn physical(path: &Path) -> PathBuf {
 
 /// The way from one physical directory to a physical path.
 pub(super) fn relative(from: &Path, to: &Path) -> PathBuf {
-    let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
+    let shared = from
+        .components()
+        .zip(to.components())
+        .take_while(|(a, b)| a == b)
+        .count();
     let up = from.components().skip(shared).map(|_| Component::ParentDir);
     up.chain(to.components().skip(shared)).collect()
 }
@@ -195,6 +229,9 @@ mod tests {
         std::os::unix::fs::symlink("loop", top.join("loop")).unwrap();
         assert_eq!(physical(&top.join("input")), top.join("real/later"));
         assert_eq!(physical(&top.join("loop/x")), top.join("loop/x"));
-        assert_eq!(relative(&top.join("a/b"), &top.join("c")), Path::new("../../c"));
+        assert_eq!(
+            relative(&top.join("a/b"), &top.join("c")),
+            Path::new("../../c")
+        );
     }
 }

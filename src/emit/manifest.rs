@@ -64,11 +64,18 @@ pub fn read_versioned<T: DeserializeOwned>(path: &Path) -> io::Result<T> {
         format: u32,
     }
     let bytes = fs_err::read(path)?;
-    let invalid = |cause| io::Error::new(io::ErrorKind::InvalidData, format!("{}: {cause}", path.display()));
+    let invalid = |cause| {
+        io::Error::new(
+            io::ErrorKind::InvalidData,
+            format!("{}: {cause}", path.display()),
+        )
+    };
     let damaged = |error: serde_json::Error| invalid(error.to_string());
     let Versioned { format } = serde_json::from_slice(&bytes).map_err(damaged)?;
     if format > FORMAT {
-        return Err(invalid(format!("a newer condor-locality wrote it (format {format}); upgrade")));
+        return Err(invalid(format!(
+            "a newer condor-locality wrote it (format {format}); upgrade"
+        )));
     }
     serde_json::from_slice(&bytes).map_err(damaged)
 }

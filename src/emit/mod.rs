@@ -25,9 +25,15 @@ use crate::workflow::Workflow;
 pub const RUNNER: &str = include_str!("runner.sh");
 
 /// Replaces what an earlier plan wrote. The caller has made sure that it is not running.
-pub fn write(workflow: &Workflow, plan: &Plan, manifest: &Manifest, dir: &PlanDir) -> io::Result<()> {
+pub fn write(
+    workflow: &Workflow,
+    plan: &Plan,
+    manifest: &Manifest,
+    dir: &PlanDir,
+) -> io::Result<()> {
     dir.clear()?;
-    let create = |path| fs_err::File::create(path).map(|file| BufWriter::with_capacity(1 << 18, file));
+    let create =
+        |path| fs_err::File::create(path).map(|file| BufWriter::with_capacity(1 << 18, file));
     let write_dags = || {
         let mut records = create(dir.records())?;
         let dag = PlannedDag::new(workflow, plan, dir, &mut records)?;
@@ -60,8 +66,9 @@ pub fn config(workflow: &Workflow, manifest: &Manifest) -> String {
 /// The submit file of every grouped node. DAGMan reads it after the PRE hook has run.
 pub fn shared_submit_file(dir: &PlanDir) -> io::Result<String> {
     let bound = dir.bound_dir();
-    let bound = submit_value(&bound.to_string_lossy())
-        .ok_or_else(|| io::Error::other(format!("a submit file cannot name {}", bound.display())))?;
+    let bound = submit_value(&bound.to_string_lossy()).ok_or_else(|| {
+        io::Error::other(format!("a submit file cannot name {}", bound.display()))
+    })?;
     Ok(format!(
         "# The node's PRE hook writes the included file; `condor-locality preview` shows it.\n\
          include ifexist : {bound}/$(locality_node).sub\n\

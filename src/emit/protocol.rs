@@ -23,8 +23,17 @@ pub enum HookExit {
 
 impl HookExit {
     pub fn from_code(code: i32) -> Self {
-        let all = [Self::Proceed, Self::Failed, Self::Again, Self::Skip, Self::Defer, Self::Abort];
-        all.into_iter().find(|&exit| exit as i32 == code).unwrap_or(Self::Again)
+        let all = [
+            Self::Proceed,
+            Self::Failed,
+            Self::Again,
+            Self::Skip,
+            Self::Defer,
+            Self::Abort,
+        ];
+        all.into_iter()
+            .find(|&exit| exit as i32 == code)
+            .unwrap_or(Self::Again)
     }
 }
 
@@ -32,7 +41,15 @@ impl HookExit {
 /// line. The others describe the node's own tries and jobs, which only the hook knows.
 pub fn passes_through(word: &str) -> bool {
     const WORKFLOW_MACROS: [&str; 7] = [
-        "$DAGID", "$DAG_STATUS", "$DONE_COUNT", "$FAILED_COUNT", "$FUTILE_COUNT", "$NODE_COUNT", "$QUEUED_COUNT",
+        "$DAGID",
+        "$DAG_STATUS",
+        "$DONE_COUNT",
+        "$FAILED_COUNT",
+        "$FUTILE_COUNT",
+        "$NODE_COUNT",
+        "$QUEUED_COUNT",
     ];
-    WORKFLOW_MACROS.iter().any(|name| name.eq_ignore_ascii_case(word))
+    WORKFLOW_MACROS
+        .iter()
+        .any(|name| name.eq_ignore_ascii_case(word))
 }

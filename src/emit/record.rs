@@ -61,13 +61,22 @@ impl GroupRecord {
     pub fn new(workflow: &Workflow, group: &Group, temporaries: &[&Temporary]) -> Self {
         let index_of = |node: &NodeId| group.nodes.iter().position(|member| member == node);
         let droppable = temporaries.iter().filter_map(|temporary| {
-            let readers = temporary.readers.iter().map(index_of).collect::<Option<_>>()?;
-            Some(Droppable { path: temporary.path.clone(), readers })
+            let readers = temporary
+                .readers
+                .iter()
+                .map(index_of)
+                .collect::<Option<_>>()?;
+            Some(Droppable {
+                path: temporary.path.clone(),
+                readers,
+            })
         });
         let mut hasher = FxHasher::default();
         workflow.graph.links_into(group.nodes[0]).hash(&mut hasher);
         Self {
-            members: (0..group.nodes.len()).map(|index| Member::new(workflow, group, index)).collect(),
+            members: (0..group.nodes.len())
+                .map(|index| Member::new(workflow, group, index))
+                .collect(),
             lanes: group.lanes,
             budget_seconds: group.budget.map(|budget| budget.as_secs()),
             disk_kib: group.disk_kib,
@@ -103,7 +112,9 @@ impl GroupRecord {
     }
 
     pub fn has_several_roots(&self) -> bool {
-        self.members[1..].iter().any(|member| member.parents.is_empty())
+        self.members[1..]
+            .iter()
+            .any(|member| member.parents.is_empty())
     }
 
     /// A bit for each member that comes before this one.
@@ -111,7 +122,10 @@ impl GroupRecord {
         let mut found = 1u64 << member;
         for index in (0..=member).rev() {
             if found & (1 << index) != 0 {
-                found = self.members[index].parents.iter().fold(found, |bits, parent| bits | 1 << parent);
+                found = self.members[index]
+                    .parents
+                    .iter()
+                    .fold(found, |bits, parent| bits | 1 << parent);
             }
         }
         found & !(1 << member)
@@ -123,7 +137,9 @@ impl Member {
         let id = group.nodes[index];
         let awaited = group.awaited.iter().filter(|(member, _)| *member == id);
         Self {
-            submission: workflow.submission(id).expect("only nodes with a job are grouped"),
+            submission: workflow
+                .submission(id)
+                .expect("only nodes with a job are grouped"),
             control: workflow.node(id).control().clone(),
             parents: parents_in_group(workflow, group, index).collect(),
             awaited: awaited.map(|&(_, parent)| parent).collect(),
@@ -136,11 +152,19 @@ impl Member {
 }
 
 /// Goes by links, since a node may have very many parents.
-pub(super) fn parents_in_group(workflow: &Workflow, group: &Group, index: usize) -> impl Iterator<Item = usize> {
+pub(super) fn parents_in_group(
+    workflow: &Workflow,
+    group: &Group,
+    index: usize,
+) -> impl Iterator<Item = usize> {
     let into = workflow.graph.links_into(group.nodes[index]);
     (0..index).filter(move |&earlier| {
         let from = workflow.graph.links_from(group.nodes[earlier]);
-        let (few, many) = if from.len() < into.len() { (from, into) } else { (into, from) };
+        let (few, many) = if from.len() < into.len() {
+            (from, into)
+        } else {
+            (into, from)
+        };
         few.iter().any(|link| many.binary_search(link).is_ok())
     })
 }

@@ -35,19 +35,33 @@ impl<'a> Watchlist<'a> {
             flags
         };
         let grouped = flags(&mut plan.groups.iter().flat_map(|group| &group.nodes));
-        let awaited = flags(&mut plan.groups.iter().flat_map(|group| &group.awaited).map(|(_, parent)| parent));
-        let named = flags(&mut plan.temporaries.iter().flat_map(|temporary| {
-            temporary.producers.iter().chain(temporary.outlives())
-        }));
+        let awaited = flags(
+            &mut plan
+                .groups
+                .iter()
+                .flat_map(|group| &group.awaited)
+                .map(|(_, parent)| parent),
+        );
+        let named = flags(
+            &mut plan
+                .temporaries
+                .iter()
+                .flat_map(|temporary| temporary.producers.iter().chain(temporary.outlives())),
+        );
         let nodes = workflow.nodes.iter().enumerate();
-        let nodes = nodes.filter(|&(index, _)| named[index] || awaited[index]).map(|(index, node)| Watched {
-            id: NodeId(index as u32),
-            name: node.name.clone(),
-            has_post_script: grouped[index] || node.control().post.is_some(),
-            awaited: awaited[index],
-            done: node.done,
-        });
-        Self { nodes: nodes.collect(), temporaries: Cow::Borrowed(&plan.temporaries) }
+        let nodes = nodes
+            .filter(|&(index, _)| named[index] || awaited[index])
+            .map(|(index, node)| Watched {
+                id: NodeId(index as u32),
+                name: node.name.clone(),
+                has_post_script: grouped[index] || node.control().post.is_some(),
+                awaited: awaited[index],
+                done: node.done,
+            });
+        Self {
+            nodes: nodes.collect(),
+            temporaries: Cow::Borrowed(&plan.temporaries),
+        }
     }
 }
 

@@ -39,8 +39,33 @@ fn blocked<T>(reason: Reason, span: Span) -> Result<T, Blocker> {
     Err(Blocker { reason, span })
 }
 
-/// Whether the runner can give this job all that HTCondor would.
+/// Whether the job can be one of several steps.
 pub fn check(job: &Job) -> Result<(), Blocker> {
+    check_with(job, |treatment| {
+        matches!(treatment, Treatment::Blocks | Treatment::Alone)
+    })
+}
+
+/// Whether the runner can give the job all that HTCondor would, as the only step of a job.
+pub fn check_alone(job: &Job) -> Result<(), Blocker> {
+    check_with(job, |treatment| treatment == Treatment::Blocks)?;
+    // Only together do these two make a failed run leave nothing behind.
+    let on_success = job
+        .command("when_to_transfer_output")
+        .filter(|when| when.text.eq_ignore_ascii_case("ON_SUCCESS"));
+    match (job.command("success_exit_code"), on_success) {
+        (Some(code), None) => blocked(Reason::Command("success_exit_code".into()), code.span),
+        (None, Some(when)) => blocked(Reason::Command("when_to_transfer_output".into()), when.span),
+        _ => Ok(()),
+    }
+}
+
+/// HTCondor would discard a failed run of this job and try again by itself.
+pub fn reruns_on_failure(job: &Job) -> bool {
+    job.command("success_exit_code").is_some()
+}
+
+fn check_with(job: &Job, blocks: fn(Treatment) -> bool) -> Result<(), Blocker> {
     if !matches!(
         job.universe,
         Universe::Vanilla | Universe::Container | Universe::Docker
@@ -51,7 +76,7 @@ pub fn check(job: &Job) -> Result<(), Blocker> {
         return blocked(Reason::EntryPoint, job.span);
     };
     for (name, value) in &job.commands {
-        if treatment(name, &value.text) == Treatment::Blocks {
+        if blocks(treatment(name, &value.text)) {
             return blocked(Reason::Command(name.clone()), value.span);
         }
     }
@@ -86,10 +111,18 @@ fn odd_path<'a>(job: &'a Job, executable: &'a Value) -> Option<&'a Value> {
         .chain([executable]);
     let mut outputs = job.outputs.iter().flatten();
     let always_transfers = job.transfer == Transfer::Yes;
-    let is_stream = |path: &Value| job.stdout.iter().chain(&job.stderr).any(|stream| stream.text == path.text);
+    let is_stream = |path: &Value| {
+        job.stdout
+            .iter()
+            .chain(&job.stderr)
+            .any(|stream| stream.text == path.text)
+    };
     let odd_input = |input: &&Value| match is_url(&input.text) {
         true => {
-            input.text.ends_with('/') || input.text.contains('?') || job.preserve_relative_paths || !always_transfers
+            input.text.ends_with('/')
+                || input.text.contains('?')
+                || job.preserve_relative_paths
+                || !always_transfers
         }
         false => job.preserve_relative_paths && climbs(&input.text),
     };
@@ -106,8 +139,12 @@ fn odd_path<'a>(job: &'a Job, executable: &'a Value) -> Option<&'a Value> {
         .or_else(|| read_early.find(|path| path.text.contains(CLUSTER)))
         .or_else(|| job.inputs.iter().find(odd_input))
         .or_else(|| {
-            outputs
-                .find(|path| path.text.starts_with('/') || climbs(&path.text) || path.text == "." || is_stream(path))
+            outputs.find(|path| {
+                path.text.starts_with('/')
+                    || climbs(&path.text)
+                    || path.text == "."
+                    || is_stream(path)
+            })
         })
         .or_else(|| job.remaps.iter().find(odd_remap).map(|(_, target)| target))
 }

@@ -8,6 +8,8 @@ pub enum Treatment {
     Label,
     /// It states what HTCondor does anyway.
     Default,
+    /// It concerns one job's time or end, so a job can have only one step with it.
+    Alone,
     Blocks,
 }
 
@@ -81,7 +83,10 @@ const RESERVED_PREFIXES: &[&str] = &[
     "periodic",
     "post",
     "pre",
-    "request", "requirements", "filesystemdomain", "mountunder",
+    "request",
+    "requirements",
+    "filesystemdomain",
+    "mountunder",
     "shouldtransfer",
     "stream",
     "success",
@@ -127,9 +132,10 @@ pub fn treatment(name: &str, value: &str) -> Treatment {
             || RESERVED_PREFIXES
                 .iter()
                 .any(|prefix| lower.starts_with(prefix));
-        return match reserved || mentions(TIME_LIMITS, attribute) {
-            true => Treatment::Blocks,
-            false => Treatment::Shared,
+        return match (reserved, mentions(TIME_LIMITS, attribute)) {
+            (true, _) => Treatment::Blocks,
+            (_, true) => Treatment::Alone,
+            _ => Treatment::Shared,
         };
     }
     let is_false = is_one_of(&["false", "no", "f", "0"], value);
@@ -151,6 +157,9 @@ pub fn treatment(name: &str, value: &str) -> Treatment {
         {
             Treatment::Shared
         }
+        "when_to_transfer_output" if value.eq_ignore_ascii_case("ON_SUCCESS") => Treatment::Alone,
+        "success_exit_code" if value == "0" => Treatment::Alone,
+        "allowed_execute_duration" | "allowed_job_duration" => Treatment::Alone,
         "x509userproxy" if value.starts_with('/') => Treatment::Shared,
         _ if SHARED.contains(&name)
             || name.starts_with("request_")

@@ -26,8 +26,14 @@ pub fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
 /// `dag` is the user's first DAG file. The planned copy counts too, since it can be submitted by hand.
 pub fn of(dir: &PlanDir, dag: &Path) -> Activity {
     let dags = [dag.to_owned(), dir.dag(&[dag.to_owned()], 0)];
-    let is_locked = fs_err::File::open(dir.lock()).is_ok_and(|lock| lock.file().try_lock_shared().is_err_and(|error| matches!(error, std::fs::TryLockError::WouldBlock)));
-    let logged = dags.each_ref().map(|dag| last_dagman(&with_suffix(dag, ".dagman.log")));
+    let is_locked = fs_err::File::open(dir.lock()).is_ok_and(|lock| {
+        lock.file()
+            .try_lock_shared()
+            .is_err_and(|error| matches!(error, std::fs::TryLockError::WouldBlock))
+    });
+    let logged = dags
+        .each_ref()
+        .map(|dag| last_dagman(&with_suffix(dag, ".dagman.log")));
     if is_locked || logged.contains(&Activity::Queued) {
         Activity::Queued
     } else if dags.iter().any(|dag| with_suffix(dag, ".lock").exists()) {
@@ -51,7 +57,10 @@ fn last_dagman(log: &Path) -> Activity {
         "005 (" | "009 (" => Some(Activity::Stopped),
         _ => None,
     });
-    let cluster = text.rsplit("000 (").next().and_then(|rest| rest.split('.').next()?.parse::<u32>().ok());
+    let cluster = text
+        .rsplit("000 (")
+        .next()
+        .and_then(|rest| rest.split('.').next()?.parse::<u32>().ok());
     match (last, cluster) {
         // The log may have been copied from elsewhere, or have outlived its queue.
         (Some(Activity::Queued), Some(cluster)) if !is_in_queue(cluster) => Activity::Stopped,
@@ -61,7 +70,10 @@ fn last_dagman(log: &Path) -> Activity {
 
 /// A schedd that does not answer may well have the job.
 fn is_in_queue(cluster: u32) -> bool {
-    let jobs = crate::condor::queue::jobs(&format!("ClusterId == {cluster} && JobUniverse == 7"), &["ClusterId"]);
+    let jobs = crate::condor::queue::jobs(
+        &format!("ClusterId == {cluster} && JobUniverse == 7"),
+        &["ClusterId"],
+    );
     jobs.map_or(true, |jobs| !jobs.is_empty())
 }
 

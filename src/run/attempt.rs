@@ -42,6 +42,7 @@ pub struct SentStep {
     pub input_bytes: u64,
     pub later_inputs: Vec<Text>,
     pub kept_outputs: Vec<Keep>,
+    pub reruns_on_failure: bool,
 }
 
 /// A file or directory among a step's results, and where it belongs.

@@ -60,9 +60,17 @@ fn notes(site: &Site, path: &str) -> PathBuf {
 /// Copies of the file as it is now.
 pub fn copies(site: &Site, path: &str, file: &Metadata) -> Vec<Copy> {
     let text = fs_err::read_to_string(notes(site, path)).unwrap_or_default();
-    let all = text.lines().filter_map(|line| serde_json::from_str::<Copy>(line).ok());
-    let is_held = |copy: &Copy| site.path("held").join(&copy.machine).join(&copy.key).exists();
-    all.filter(|copy| copy.stamp == Stamp::from(file) && is_held(copy)).collect()
+    let all = text
+        .lines()
+        .filter_map(|line| serde_json::from_str::<Copy>(line).ok());
+    let is_held = |copy: &Copy| {
+        site.path("held")
+            .join(&copy.machine)
+            .join(&copy.key)
+            .exists()
+    };
+    all.filter(|copy| copy.stamp == Stamp::from(file) && is_held(copy))
+        .collect()
 }
 
 pub fn note_held(site: &Site, machine: &str, key: &str) -> io::Result<()> {
@@ -77,7 +85,9 @@ pub fn note_forgotten(site: &Site, machine: &str, key: &str) -> io::Result<()> {
 
 /// Makes a copy known to later readers. An output is stamped now, just after it was put in place.
 pub fn offer(site: &Site, keep: &Keep, digest: &str, machine: &str) -> io::Result<()> {
-    let Ok(file) = fs_err::metadata(&keep.path) else { return Ok(()) };
+    let Ok(file) = fs_err::metadata(&keep.path) else {
+        return Ok(());
+    };
     let copy = Copy {
         key: keep.key.clone(),
         digest: digest.into(),
@@ -86,15 +96,34 @@ pub fn offer(site: &Site, keep: &Keep, digest: &str, machine: &str) -> io::Resul
         stamp: keep.stamp.unwrap_or(Stamp::from(&file)),
     };
     fs_err::create_dir_all(site.path("copies"))?;
-    let mut notes = fs_err::OpenOptions::new().create(true).append(true).open(notes(site, &keep.path))?;
+    let mut notes = fs_err::OpenOptions::new()
+        .create(true)
+        .append(true)
+        .open(notes(site, &keep.path))?;
     notes.write_all(format!("{}\n", serde_json::to_string(&copy)?).as_bytes())
+}
+
+/// A step has written or read the file in place, so the machine has it in memory.
+pub fn note_warm(site: &Site, path: &str, machine: &str, reader_count: u32) -> io::Result<()> {
+    fs_err::create_dir_all(site.path("copies"))?;
+    fs_err::write(
+        notes(site, path).with_extension("warm"),
+        serde_json::to_vec(&(machine, reader_count))?,
+    )
+}
+
+/// With the number of the file's readers.
+pub fn warm_machine(site: &Site, path: &str) -> Option<(Text, u32)> {
+    serde_json::from_slice(&fs_err::read(notes(site, path).with_extension("warm")).ok()?).ok()
 }
 
 /// Machines that still hold something, and whether any of it is an intermediate.
 pub fn holders(site: &Site) -> Vec<(String, bool)> {
     let names = |path: PathBuf| {
         let entries = path.read_dir().into_iter().flatten().flatten();
-        entries.filter_map(|entry| entry.file_name().into_string().ok()).collect::<Vec<_>>()
+        entries
+            .filter_map(|entry| entry.file_name().into_string().ok())
+            .collect::<Vec<_>>()
     };
     let machines = names(site.path("held")).into_iter().filter_map(|machine| {
         let keys = names(site.path("held").join(&machine));

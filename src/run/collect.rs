@@ -35,20 +35,33 @@ impl Group<'_> {
     /// Closes what `leader` has submitted. Without an ending, the job was never submitted or was
     /// removed with the DAG.
     pub fn collect(&mut self, leader: usize, ending: Option<Ending>) -> io::Result<()> {
-        let Some(submitted) = self.state.open.remove(&leader) else { return Ok(()) };
+        let Some(submitted) = self.state.open.remove(&leader) else {
+            return Ok(());
+        };
         remove_tree(&self.bound_file(leader))?;
         let Submitted::Runner { attempt: serial } = submitted else {
             let node = &mut self.state.nodes[leader];
             node.as_written = ending.map(|ending| (ending.status, ending.job_id.into()));
-            node.phase = if ending.is_some() { Phase::Ran } else { Phase::Waiting };
+            node.phase = if ending.is_some() {
+                Phase::Ran
+            } else {
+                Phase::Waiting
+            };
             return self.save();
         };
         let attempt: Attempt = read_versioned(&self.attempt_dir(serial).join(attempt::FILE_NAME))?;
-        let removed = ending.filter(|ending| ending.status == REMOVED && self.was_removed_by_hand(&attempt, ending));
+        let removed = ending.filter(|ending| {
+            ending.status == REMOVED && self.was_removed_by_hand(&attempt, ending)
+        });
         for (process, job) in attempt.jobs.iter().enumerate() {
             let strand = (serial, process as u32);
             let report = self.read_report(strand, job, ending);
-            self.take_results(strand, job, &report, ending.as_ref().map_or("0", Ending::cluster))?;
+            self.take_results(
+                strand,
+                job,
+                &report,
+                ending.as_ref().map_or("0", Ending::cluster),
+            )?;
             match (removed, ending) {
                 (Some(ending), _) => self.fail_first_unfinished(job, ending),
                 (_, Some(ending)) => self.set_apart(leader, job, &report, ending.status),
@@ -57,82 +70,175 @@ impl Group<'_> {
         }
         for step in attempt.jobs.iter().flat_map(|job| &job.steps) {
             let node = &mut self.state.nodes[step.member];
-            node.phase = if node.results.len() == node.job_count { Phase::Staged } else { Phase::Waiting };
+            node.phase = if node.results.len() == node.job_count {
+                Phase::Staged
+            } else {
+                Phase::Waiting
+            };
         }
         self.save()?;
-        attempt.jobs.iter().try_for_each(|job| remove_tree(&job.other_journal))
+        attempt
+            .jobs
+            .iter()
+            .try_for_each(|job| remove_tree(&job.other_journal))
     }
 
     /// Returned files count only after a clean end, since a failed transfer cuts them short.
-    fn read_report(&self, (serial, process): (u32, u32), job: &SentJob, ending: Option<Ending>) -> Report {
-        let read = |path: &Path| String::from_utf8_lossy(&fs_err::read(path).unwrap_or_default()).into_owned();
+    fn read_report(
+        &self,
+        (serial, process): (u32, u32),
+        job: &SentJob,
+        ending: Option<Ending>,
+    ) -> Report {
+        let read = |path: &Path| {
+            String::from_utf8_lossy(&fs_err::read(path).unwrap_or_default()).into_owned()
+        };
         let attempt_dir = self.attempt_dir(serial);
         let results = attempt::results_dir(&attempt_dir, process);
         if ending.is_none_or(|ending| ending.status != 0) {
-            let journals = read(&attempt::own_journal(&attempt_dir, process)) + &read(&job.other_journal);
-            return Report { in_place: true, ..Report::parse(&journals) };
+            let journals =
+                read(&attempt::own_journal(&attempt_dir, process)) + &read(&job.other_journal);
+            return Report {
+                in_place: true,
+                ..Report::parse(&journals)
+            };
         }
         let report = Report::parse(&read(&results.join("report")));
         for step in &job.steps {
             let bundle = results.join(format!("{}.tar.gz", step.member));
-            if bundle.exists() && let Err(error) = unpack::unpack(&bundle, &results.join(step.member.to_string())) {
-                log(&self.site.dir, format_args!("{}: {error}", self.record.members[step.member].name()));
+            if bundle.exists()
+                && let Err(error) = unpack::unpack(&bundle, &results.join(step.member.to_string()))
+            {
+                log(
+                    &self.site.dir,
+                    format_args!("{}: {error}", self.record.members[step.member].name()),
+                );
                 return Report::default();
             }
         }
         if !report.broken.is_empty() {
             let name = self.record.members[job.steps[0].member].name();
             let said = read(&results.join("runner.err"));
-            log(&self.site.dir, format_args!("{name}: the runner said {:?}", said.chars().take(2000).collect::<String>()));
+            log(
+                &self.site.dir,
+                format_args!(
+                    "{name}: the runner said {:?}",
+                    said.chars().take(2000).collect::<String>()
+                ),
+            );
         }
         report
     }
 
-    fn take_results(&mut self, strand: (u32, u32), job: &SentJob, report: &Report, cluster: &str) -> io::Result<()> {
+    fn take_results(
+        &mut self,
+        strand: (u32, u32),
+        job: &SentJob,
+        report: &Report,
+        cluster: &str,
+    ) -> io::Result<()> {
         if let Some(machine) = &report.machine {
             for key in report.kept.keys().chain(&report.staged) {
                 cache::note_held(self.site, machine, key)?;
             }
+            for cached in self.record.cached.iter().filter(|_| report.in_place) {
+                let path = crate::emit::physical(&self.site.manifest.run_dir.join(&cached.path));
+                cache::note_warm(
+                    self.site,
+                    &path.to_string_lossy(),
+                    machine,
+                    cached.reader_count,
+                )?;
+            }
             for key in &report.forgotten {
                 cache::note_forgotten(self.site, machine, key)?;
             }
-            for (keep, digest) in job.kept_inputs.iter().filter_map(|keep| Some((keep, report.kept.get(&keep.key)?))) {
+            for (keep, digest) in job
+                .kept_inputs
+                .iter()
+                .filter_map(|keep| Some((keep, report.kept.get(&keep.key)?)))
+            {
                 cache::offer(self.site, keep, digest, machine)?;
             }
         }
         let mut sizes = Vec::new();
         for step in &job.steps {
-            let Some(&ran) = report.ran.get(&step.member) else { continue };
+            let Some(&ran) = report.ran.get(&step.member) else {
+                continue;
+            };
+            if step.reruns_on_failure && (ran.status != 0 || ran.missing.is_some()) {
+                let node = &mut self.state.nodes[step.member];
+                (node.alone, node.spent_a_rerun) =
+                    (Some("it failed, and HTCondor reruns it".into()), true);
+                continue;
+            }
             let mut result = self.result(strand, step, ran, report, cluster)?;
             for (number, (path, readers)) in job.droppable.iter().enumerate() {
-                let Some(&bytes) = report.dropped_bytes.get(&number) else { continue };
+                let Some(&bytes) = report.dropped_bytes.get(&number) else {
+                    continue;
+                };
                 result.irreplaceable |= readers.contains(&step.member);
                 // Of several steps with automatic outputs, the last before the first reader is likeliest.
-                let makers = job.steps.iter().filter(|step| step.member < readers[0] && step.may_write(path));
+                let makers = job
+                    .steps
+                    .iter()
+                    .filter(|step| step.member < readers[0] && step.may_write(path));
                 if makers.map(|maker| maker.member).max() == Some(step.member) {
-                    result.outputs.push(Output { path: path.clone(), bytes, files: None });
+                    result.outputs.push(Output {
+                        path: path.clone(),
+                        bytes,
+                        files: None,
+                    });
                     result.plain_bytes += bytes;
                 }
             }
-            let size_of = |path| sizes.iter().rfind(|(made, _)| made == path).map_or(0, |&(_, bytes)| bytes);
+            let size_of = |path| {
+                sizes
+                    .iter()
+                    .rfind(|(made, _)| made == path)
+                    .map_or(0, |&(_, bytes)| bytes)
+            };
             if !report.in_place {
-                result.plain_bytes += step.input_bytes + step.later_inputs.iter().map(size_of).sum::<u64>();
+                result.plain_bytes +=
+                    step.input_bytes + step.later_inputs.iter().map(size_of).sum::<u64>();
             }
-            sizes.extend(result.outputs.iter().map(|output| (output.path.clone(), output.bytes)));
+            sizes.extend(
+                result
+                    .outputs
+                    .iter()
+                    .map(|output| (output.path.clone(), output.bytes)),
+            );
             if let Some(log) = &step.log {
                 // Only the leading node's log gets events, but scripts may expect the others.
-                let _ = fs_err::OpenOptions::new().create(true).append(true).open(log.replace(CLUSTER, cluster));
+                let _ = fs_err::OpenOptions::new()
+                    .create(true)
+                    .append(true)
+                    .open(log.replace(CLUSTER, cluster));
             }
-            self.state.nodes[step.member].results.insert(step.process, result);
+            self.state.nodes[step.member]
+                .results
+                .insert(step.process, result);
         }
         Ok(())
     }
 
-    fn result(&self, strand: (u32, u32), step: &SentStep, ran: Ran, report: &Report, cluster: &str) -> io::Result<JobResult> {
+    fn result(
+        &self,
+        strand: (u32, u32),
+        step: &SentStep,
+        ran: Ran,
+        report: &Report,
+        cluster: &str,
+    ) -> io::Result<JobResult> {
         let numbered = |text: &Text| Text::from(text.replace(CLUSTER, cluster));
         let mut result = JobResult {
             status: ran.status,
-            missing: ran.missing.map(|number| step.declared_outputs.get(number).map(numbered).unwrap_or_default()),
+            missing: ran.missing.map(|number| {
+                step.declared_outputs
+                    .get(number)
+                    .map(numbered)
+                    .unwrap_or_default()
+            }),
             cluster: cluster.into(),
             seconds: ran.seconds,
             machine: report.machine.clone(),
@@ -144,11 +250,24 @@ impl Group<'_> {
         let bound = fs_err::metadata(attempt_dir.join(attempt::FILE_NAME))?;
         let results = attempt::results_dir(&attempt_dir, strand.1).join(step.member.to_string());
         for (number, root) in step.roots.iter().enumerate().filter(|_| !report.in_place) {
-            let mut root = Root { source: numbered(&root.source), target: numbered(&root.target), ..root.clone() };
+            let mut root = Root {
+                source: numbered(&root.source),
+                target: numbered(&root.target),
+                ..root.clone()
+            };
             if report.delivered.contains(&(step.member, number)) {
-                let mut places = Path::new(&root.target).ancestors().filter_map(|path| path.metadata().ok());
-                let certain = report.sees_plan && places.next().is_some_and(|place| place.dev() == bound.dev());
-                root.delivered = Some(if certain { Delivery::Certain } else { Delivery::Since(bound.ctime()) });
+                let mut places = Path::new(&root.target)
+                    .ancestors()
+                    .filter_map(|path| path.metadata().ok());
+                let certain = report.sees_plan
+                    && places
+                        .next()
+                        .is_some_and(|place| place.dev() == bound.dev());
+                root.delivered = Some(if certain {
+                    Delivery::Certain
+                } else {
+                    Delivery::Since(bound.ctime())
+                });
             }
             let outputs = outputs(&results.join(&root.source), &root);
             result.plain_bytes += outputs.iter().map(|output| output.bytes).sum::<u64>();
@@ -158,8 +277,15 @@ impl Group<'_> {
             result.pending.push(root);
         }
         // A delivered file may have changed since its copy was taken.
-        if let Some(last) = result.pending.last_mut().filter(|_| report.delivered.is_empty()) {
-            let kept = step.kept_outputs.iter().filter_map(|keep| Some((keep.clone(), report.kept.get(&keep.key)?.clone())));
+        if let Some(last) = result
+            .pending
+            .last_mut()
+            .filter(|_| report.delivered.is_empty())
+        {
+            let kept = step
+                .kept_outputs
+                .iter()
+                .filter_map(|keep| Some((keep.clone(), report.kept.get(&keep.key)?.clone())));
             last.kept = kept.collect();
         }
         Ok(result)
@@ -168,29 +294,50 @@ impl Group<'_> {
     /// Under plain DAGMan, the job that the user removed would have been this step's.
     fn fail_first_unfinished(&mut self, job: &SentJob, ending: Ending) {
         let nodes = &mut self.state.nodes;
-        let failed = |step: &&SentStep| nodes[step.member].results.get(&step.process).is_none_or(|result| !result.succeeded());
+        let failed = |step: &&SentStep| {
+            nodes[step.member]
+                .results
+                .get(&step.process)
+                .is_none_or(|result| !result.succeeded())
+        };
         if let Some(step) = job.steps.iter().find(failed) {
-            let removed = JobResult { status: REMOVED, cluster: ending.cluster().into(), ..JobResult::default() };
-            nodes[step.member].results.entry(step.process).or_insert(removed);
+            let removed = JobResult {
+                status: REMOVED,
+                cluster: ending.cluster().into(),
+                ..JobResult::default()
+            };
+            nodes[step.member]
+                .results
+                .entry(step.process)
+                .or_insert(removed);
         }
     }
 
     /// Decides which members must not be sent the same way again.
     fn set_apart(&mut self, leader: usize, job: &SentJob, report: &Report, status: i32) {
-        for step in job.steps.iter().filter(|step| !report.ran.contains_key(&step.member)) {
+        for step in job
+            .steps
+            .iter()
+            .filter(|step| !report.ran.contains_key(&step.member))
+        {
             let node = &mut self.state.nodes[step.member];
             node.distrusts_cache |= report.missed;
             let why = match report.broken.get(&step.member) {
                 Some(cause) => format!("the runner could not reproduce it ({cause})"),
                 None if report.missed => continue,
                 None if report.lost => "its group's job was lost twice".into(),
-                None if status == REMOVED => "its group's job was held, or removed by a policy".into(),
+                None if status == REMOVED => {
+                    "its group's job was held, or removed by a policy".into()
+                }
                 None if status != 0 => format!("its group's job ended with {status}"),
                 None if step.member == leader => "the runner did not start it".into(),
                 None => continue,
             };
             if node.alone.is_none() {
-                log(&self.site.dir, format_args!("{} runs as written: {why}", node.name));
+                log(
+                    &self.site.dir,
+                    format_args!("{} runs as written: {why}", node.name),
+                );
             }
             node.alone = Some(why);
         }
@@ -199,20 +346,36 @@ impl Group<'_> {
     fn was_removed_by_hand(&self, attempt: &Attempt, ending: &Ending) -> bool {
         let mut events = Vec::new();
         let log = fs_err::File::open(self.site.nodes_log());
-        let _ = log.and_then(|mut log| log.seek(SeekFrom::Start(attempt.log_offset)).and_then(|_| log.read_to_end(&mut events)));
+        let _ = log.and_then(|mut log| {
+            log.seek(SeekFrom::Start(attempt.log_offset))
+                .and_then(|_| log.read_to_end(&mut events))
+        });
         let heading = format!("009 ({:0>3}.", ending.cluster());
         let events = String::from_utf8_lossy(&events);
-        let removal = events.split("...\n").find(|event| event.starts_with(&heading));
-        removal.is_some_and(|event| !event.contains(OUR_REMOVAL) && !event.to_ascii_lowercase().contains("periodic"))
+        let removal = events
+            .split("...\n")
+            .find(|event| event.starts_with(&heading));
+        removal.is_some_and(|event| {
+            !event.contains(OUR_REMOVAL) && !event.to_ascii_lowercase().contains("periodic")
+        })
     }
 }
 
 fn outputs(source: &Path, root: &Root) -> Vec<Output> {
-    let output = |source: &Path, path: Text| measure(source).map(|(bytes, files)| Output { path, bytes, files });
+    let output = |source: &Path, path: Text| {
+        measure(source).map(|(bytes, files)| Output { path, bytes, files })
+    };
     if matches!(root.kind, RootKind::Named | RootKind::Stream) {
         return output(source, root.target.clone()).into_iter().collect();
     }
     let entries = source.read_dir().into_iter().flatten().flatten();
-    let named = entries.map(|entry| (entry.path(), format!("{}/{}", root.target, entry.file_name().display())));
-    named.filter_map(|(source, path)| output(&source, path.into())).collect()
+    let named = entries.map(|entry| {
+        (
+            entry.path(),
+            format!("{}/{}", root.target, entry.file_name().display()),
+        )
+    });
+    named
+        .filter_map(|(source, path)| output(&source, path.into()))
+        .collect()
 }

@@ -15,14 +15,24 @@ pub fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
 pub fn remove_tree(path: &Path) -> io::Result<()> {
     let removed = match path.symlink_metadata() {
         Ok(metadata) if metadata.is_dir() => fs_err::remove_dir_all(path).or_else(|_| {
-            for entry in WalkDir::new(path).into_iter().flatten().filter(|entry| entry.file_type().is_dir()) {
+            for entry in WalkDir::new(path)
+                .into_iter()
+                .flatten()
+                .filter(|entry| entry.file_type().is_dir())
+            {
                 set_mode(entry.path(), 0o700)?;
             }
             fs_err::remove_dir_all(path)
         }),
         _ => fs_err::remove_file(path),
     };
-    removed.or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) })
+    removed.or_else(|error| {
+        if error.kind() == ErrorKind::NotFound {
+            Ok(())
+        } else {
+            Err(error)
+        }
+    })
 }
 
 /// Bytes, and for a directory the number of files.
@@ -31,8 +41,13 @@ pub fn measure(path: &Path) -> Option<(u64, Option<u64>)> {
     if !top.is_dir() {
         return Some((top.len(), None));
     }
-    let files = WalkDir::new(path).into_iter().flatten().filter(|entry| entry.file_type().is_file());
-    let sizes = files.filter_map(|entry| entry.metadata().ok()).map(|file| file.len());
+    let files = WalkDir::new(path)
+        .into_iter()
+        .flatten()
+        .filter(|entry| entry.file_type().is_file());
+    let sizes = files
+        .filter_map(|entry| entry.metadata().ok())
+        .map(|file| file.len());
     let (bytes, count) = sizes.fold((0, 0), |(bytes, count), size| (bytes + size, count + 1));
     Some((bytes, Some(count)))
 }
@@ -40,15 +55,22 @@ pub fn measure(path: &Path) -> Option<(u64, Option<u64>)> {
 /// Moves a file, or merges a directory into what is there. What has been moved is gone from
 /// `source`, so that a second call finishes an interrupted one. Files for which `is_there`
 /// holds are left as they are.
-pub fn move_into_place(source: &Path, target: &Path, is_there: &dyn Fn(&Metadata) -> bool) -> io::Result<()> {
+pub fn move_into_place(
+    source: &Path,
+    target: &Path,
+    is_there: &dyn Fn(&Metadata) -> bool,
+) -> io::Result<()> {
     let mut left = vec![(source.to_owned(), target.to_owned())];
     let mut new_directories = Vec::new();
     while let Some((source, target)) = left.pop() {
-        let Ok(own) = source.symlink_metadata() else { continue };
+        let Ok(own) = source.symlink_metadata() else {
+            continue;
+        };
         let existing = target.symlink_metadata().ok();
         if own.is_file() && !existing.as_ref().is_some_and(is_there) {
             move_file(&source, &own, &target, existing.as_ref())?;
-        } else if own.is_dir() && (existing.is_some() || std::fs::rename(&source, &target).is_err()) {
+        } else if own.is_dir() && (existing.is_some() || std::fs::rename(&source, &target).is_err())
+        {
             if !target.is_dir() {
                 fs_err::create_dir_all(&target)?;
                 new_directories.push((target.clone(), own.mode()));
@@ -60,13 +82,24 @@ pub fn move_into_place(source: &Path, target: &Path, is_there: &dyn Fn(&Metadata
             }
         }
     }
-    new_directories.iter().rev().try_for_each(|(path, mode)| set_mode(path, *mode))
+    new_directories
+        .iter()
+        .rev()
+        .try_for_each(|(path, mode)| set_mode(path, *mode))
 }
 
-fn move_file(source: &Path, own: &Metadata, target: &Path, existing: Option<&Metadata>) -> io::Result<()> {
+fn move_file(
+    source: &Path,
+    own: &Metadata,
+    target: &Path,
+    existing: Option<&Metadata>,
+) -> io::Result<()> {
     // HTCondor writes into an existing file, which a link or a device would show.
     if existing.is_some_and(|file| !file.is_file() || file.nlink() > 1) {
-        io::copy(&mut fs_err::File::open(source)?, &mut fs_err::File::create(target)?)?;
+        io::copy(
+            &mut fs_err::File::open(source)?,
+            &mut fs_err::File::create(target)?,
+        )?;
         if target.is_file() {
             set_mode(target, own.mode())?;
         }
@@ -97,7 +130,13 @@ mod tests {
         for path in ["from/old", "from/new", "to/old"] {
             fs::create_dir_all(at(path)).unwrap();
         }
-        for path in ["from/old/a", "from/new/b", "from/linked", "to/old/kept", "real"] {
+        for path in [
+            "from/old/a",
+            "from/new/b",
+            "from/linked",
+            "to/old/kept",
+            "real",
+        ] {
             fs::write(at(path), path).unwrap();
         }
         std::os::unix::fs::symlink("../real", at("to/linked")).unwrap();
@@ -105,7 +144,10 @@ mod tests {
         move_into_place(&at("from"), &at("to"), &|_| false).unwrap();
         let read = |path| fs::read_to_string(at(path)).unwrap();
         let found = ["to/old/a", "to/old/kept", "to/new/b", "real"].map(read);
-        assert_eq!(found, ["from/old/a", "to/old/kept", "from/new/b", "from/linked"]);
+        assert_eq!(
+            found,
+            ["from/old/a", "to/old/kept", "from/new/b", "from/linked"]
+        );
         assert_eq!(at("to/new").metadata().unwrap().mode() & 0o777, 0o550);
         remove_tree(&at("to")).unwrap();
         assert!(!at("to").exists());

@@ -24,12 +24,25 @@ pub struct Hook<'a> {
 }
 
 impl<'a> Hook<'a> {
-    pub fn new(site: &'a Site, offset: u64, index: usize, passed: &'a [String]) -> io::Result<Self> {
+    pub fn new(
+        site: &'a Site,
+        offset: u64,
+        index: usize,
+        passed: &'a [String],
+    ) -> io::Result<Self> {
         let record = GroupRecord::read(&site.dir, offset)?;
         if index > record.lead() {
-            return Err(io::Error::other(format!("group {offset} has no member {index}")));
+            return Err(io::Error::other(format!(
+                "group {offset} has no member {index}"
+            )));
         }
-        Ok(Self { site, offset, record, index, passed })
+        Ok(Self {
+            site,
+            offset,
+            record,
+            index,
+            passed,
+        })
     }
 
     pub fn pre(&self) -> io::Result<HookExit> {
@@ -39,7 +52,9 @@ impl<'a> Hook<'a> {
             return self.submit(group);
         };
         // DAGMan says so by running this hook; a rescue file may be the reason.
-        for ancestor in (0..self.index).filter(|earlier| self.record.ancestors(self.index) & (1 << earlier) != 0) {
+        for ancestor in (0..self.index)
+            .filter(|earlier| self.record.ancestors(self.index) & (1 << earlier) != 0)
+        {
             group.state.nodes[ancestor].phase = Phase::Done;
         }
         let node = &group.state.nodes[self.index];
@@ -70,7 +85,9 @@ impl<'a> Hook<'a> {
         group.collect(self.index, Some(ending))?;
         if self.index == self.record.lead() {
             // An output that cannot be put in place is its own node's failure.
-            return Ok(group.settle().map_or(HookExit::Proceed, |()| HookExit::Proceed));
+            return Ok(group
+                .settle()
+                .map_or(HookExit::Proceed, |()| HookExit::Proceed));
         }
         let settled = group.settle();
         if group.state.nodes[self.index].phase == Phase::Staged {
@@ -85,7 +102,12 @@ impl<'a> Hook<'a> {
     }
 
     /// Without the lock, since a script may take long.
-    fn run_script(&self, mut group: Group, script: &Script, member: &Member) -> io::Result<(Group<'_>, i32)> {
+    fn run_script(
+        &self,
+        mut group: Group,
+        script: &Script,
+        member: &Member,
+    ) -> io::Result<(Group<'_>, i32)> {
         group.save()?;
         let node = group.state.nodes[self.index].clone();
         drop(group);
@@ -94,7 +116,12 @@ impl<'a> Hook<'a> {
     }
 
     /// `None` if the node goes on.
-    fn after_pre_script(&self, group: &mut Group, script: &Script, status: i32) -> io::Result<Option<HookExit>> {
+    fn after_pre_script(
+        &self,
+        group: &mut Group,
+        script: &Script,
+        status: i32,
+    ) -> io::Result<Option<HookExit>> {
         let control = &self.record.members[self.index].control;
         let node = &mut group.state.nodes[self.index];
         if defers(script, status) {
@@ -109,7 +136,10 @@ impl<'a> Hook<'a> {
         let exit = if control.pre_skip == Some(status) {
             node.phase = Phase::Done;
             Some(HookExit::Skip)
-        } else if control.post.is_some() && self.site.manifest.assumed.tuning.always_run_post && !aborts {
+        } else if control.post.is_some()
+            && self.site.manifest.assumed.tuning.always_run_post
+            && !aborts
+        {
             (node.phase, node.pre_failure) = (Phase::Ran, Some(status));
             None
         } else {
@@ -130,16 +160,27 @@ impl<'a> Hook<'a> {
     }
 
     fn should_await(&self, group: &mut Group) -> bool {
-        let mut awaited = self.record.members.iter().flat_map(|member| &member.awaited);
+        let mut awaited = self
+            .record
+            .members
+            .iter()
+            .flat_map(|member| &member.awaited);
         let is_first = self.index == 0 || self.index == self.record.lead();
         // Without the directory there is no supervisor to tell us.
-        if !is_first || group.state.next_attempt > 0 || !self.site.path("succeeded").is_dir()
+        if !is_first
+            || group.state.next_attempt > 0
+            || !self.site.path("succeeded").is_dir()
             || awaited.all(|&parent| self.site.success_marker(parent).exists())
         {
             return false;
         }
         let now = jiff::Timestamp::now().as_second();
-        let longest = self.site.manifest.settings.wait.map_or(LONGEST_AWAIT, |wait| wait.0);
+        let longest = self
+            .site
+            .manifest
+            .settings
+            .wait
+            .map_or(LONGEST_AWAIT, |wait| wait.0);
         (now - *group.state.awaiting_since.get_or_insert(now)).unsigned_abs() < longest.as_secs()
     }
 
@@ -156,7 +197,11 @@ impl<'a> Hook<'a> {
         }
         if let Some(script) = &member.control.post {
             // HTCondor holds a job that lacks an output, so no script could forgive it.
-            let unforgivable = node.results.values().any(|result| result.missing.is_some()).then_some(status);
+            let unforgivable = node
+                .results
+                .values()
+                .any(|result| result.missing.is_some())
+                .then_some(status);
             (group, status) = self.run_script(group, script, member)?;
             if defers(script, status) {
                 return Ok(HookExit::Defer);
@@ -202,5 +247,7 @@ impl<'a> Hook<'a> {
 }
 
 fn defers(script: &Script, status: i32) -> bool {
-    script.defer.is_some_and(|(deferring, _)| deferring == status)
+    script
+        .defer
+        .is_some_and(|(deferring, _)| deferring == status)
 }

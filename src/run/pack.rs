@@ -36,11 +36,24 @@ impl Entry {
 
 /// All that is under a directory, parents first. Links are not followed.
 pub fn list(tree: &Path) -> io::Result<Vec<Entry>> {
-    let entries = WalkDir::new(tree).min_depth(1).sort_by_file_name().into_iter().map(|entry| {
-        let entry = entry?;
-        let name = entry.path().strip_prefix(tree).unwrap_or(entry.path()).to_owned();
-        Ok(Entry { name, metadata: fs_err::symlink_metadata(entry.path())?, source: entry.into_path(), link: None })
-    });
+    let entries = WalkDir::new(tree)
+        .min_depth(1)
+        .sort_by_file_name()
+        .into_iter()
+        .map(|entry| {
+            let entry = entry?;
+            let name = entry
+                .path()
+                .strip_prefix(tree)
+                .unwrap_or(entry.path())
+                .to_owned();
+            Ok(Entry {
+                name,
+                metadata: fs_err::symlink_metadata(entry.path())?,
+                source: entry.into_path(),
+                link: None,
+            })
+        });
     entries.collect()
 }
 
@@ -56,18 +69,32 @@ impl Pack {
         let mut listing = Vec::new();
         for entry in &entries {
             listing.extend(entry.name.as_os_str().as_bytes());
-            let stamp = entry.metadata.is_file().then(|| Stamp::from(&entry.metadata));
-            write!(listing, "\0{} {stamp:?} {:?}\0", entry.metadata.mode(), entry.link)?;
+            let stamp = entry
+                .metadata
+                .is_file()
+                .then(|| Stamp::from(&entry.metadata));
+            write!(
+                listing,
+                "\0{} {stamp:?} {:?}\0",
+                entry.metadata.mode(),
+                entry.link
+            )?;
         }
         let plain = directory.join(format!("{}.tar", short_digest(&listing)));
         let compressed = plain.with_extension("tar.gz");
         let compresses = compressed.exists() || !plain.exists() && compression_pays(&entries)?;
-        Ok(Self { path: if compresses { compressed } else { plain }, entries })
+        Ok(Self {
+            path: if compresses { compressed } else { plain },
+            entries,
+        })
     }
 
     /// The room that its files take on a disk.
     pub fn unpacked_bytes(&self) -> u64 {
-        self.entries.iter().map(|entry| entry.metadata.len().next_multiple_of(4096)).sum()
+        self.entries
+            .iter()
+            .map(|entry| entry.metadata.len().next_multiple_of(4096))
+            .sum()
     }
 
     /// Hooks that need the same tarball wait for the first. It gets its name only when it is whole.
@@ -104,8 +131,14 @@ fn compressor<W: Write>(out: W) -> GzEncoder<W> {
 
 /// Tries it on files from all over the list. Headers count, since they are mostly zeros.
 fn compression_pays(entries: &[Entry]) -> io::Result<bool> {
-    let small: Vec<_> = entries.iter().filter(|entry| entry.is_small_file()).collect();
-    let sample = archive(small.iter().copied().step_by(small.len() / 16 + 1), Vec::new())?;
+    let small: Vec<_> = entries
+        .iter()
+        .filter(|entry| entry.is_small_file())
+        .collect();
+    let sample = archive(
+        small.iter().copied().step_by(small.len() / 16 + 1),
+        Vec::new(),
+    )?;
     let mut compressed = compressor(Vec::new());
     compressed.write_all(&sample)?;
     Ok(compressed.finish()?.len() * 10 < sample.len() * 8)
@@ -114,7 +147,10 @@ fn compression_pays(entries: &[Entry]) -> io::Result<bool> {
 fn archive<'a, W: Write>(entries: impl Iterator<Item = &'a Entry>, out: W) -> io::Result<W> {
     let mut tar = tar::Builder::new(out);
     // HTCondor gives files the time of their transfer, so none is older than another.
-    let now = jiff::Timestamp::now().as_second().unsigned_abs().saturating_sub(600);
+    let now = jiff::Timestamp::now()
+        .as_second()
+        .unsigned_abs()
+        .saturating_sub(600);
     for entry in entries {
         let mut header = tar::Header::new_gnu();
         header.set_mode(entry.metadata.mode() & 0o777);
@@ -133,7 +169,10 @@ fn archive<'a, W: Write>(entries: impl Iterator<Item = &'a Entry>, out: W) -> io
             header.set_size(entry.metadata.len());
             tar.append_data(&mut header, &entry.name, (&file).take(entry.metadata.len()))?;
             if Stamp::from(&file.metadata()?) != Stamp::from(&entry.metadata) {
-                return Err(io::Error::other(format!("{} changed while it was packed", entry.source.display())));
+                return Err(io::Error::other(format!(
+                    "{} changed while it was packed",
+                    entry.source.display()
+                )));
             }
         }
     }

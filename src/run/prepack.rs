@@ -13,15 +13,36 @@ use crate::emit::{GroupRecord, Manifest, PlanDir};
 const MOST_GROUPS: usize = 4;
 
 pub fn pack_first_inputs(dir: &PlanDir, manifest: Manifest) {
-    let site = Site { dir: dir.clone(), manifest, run: String::new() };
+    let site = Site {
+        dir: dir.clone(),
+        manifest,
+        run: String::new(),
+    };
     let records = GroupRecord::read_all(dir).into_iter().flatten().flatten();
     let inputs = records.take(MOST_GROUPS).flat_map(|(_, record)| {
-        let view = View { site: &site, record: &record, state: &GroupState::new(&record), attempt_dir: dir.root(), is_preview: true };
-        let strands = bind::through_runner(view, 0).into_iter().flat_map(|bound| bound.strands);
-        strands.take(1).flat_map(|strand| strand.packs).collect::<Vec<_>>()
+        let view = View {
+            site: &site,
+            record: &record,
+            state: &GroupState::new(&record),
+            attempt_dir: dir.root(),
+            is_preview: true,
+        };
+        let strands = bind::through_runner(view, 0)
+            .into_iter()
+            .flat_map(|bound| bound.strands);
+        strands
+            .take(1)
+            .flat_map(|strand| strand.packs)
+            .collect::<Vec<_>>()
     });
-    let staged = site.manifest.settings.stage.iter().filter(|tree| !tree.starts_with("/cvmfs/"));
-    let staged = staged.filter_map(|tree| bind::pack_tree(dir, tree.trim_end_matches('/').as_ref()).ok());
+    let staged = site
+        .manifest
+        .settings
+        .stage
+        .iter()
+        .filter(|tree| !tree.starts_with("/cvmfs/"));
+    let staged =
+        staged.filter_map(|tree| bind::pack_tree(dir, tree.trim_end_matches('/').as_ref()).ok());
     inputs.chain(staged).for_each(|pack| write(&pack));
 }
 

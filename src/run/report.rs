@@ -36,7 +36,10 @@ impl Report {
     pub fn parse(text: &str) -> Self {
         let mut report = Self::default();
         // A line without its end was cut short.
-        for line in text.split_inclusive('\n').filter_map(|line| line.strip_suffix('\n')) {
+        for line in text
+            .split_inclusive('\n')
+            .filter_map(|line| line.strip_suffix('\n'))
+        {
             report.take(&line.split(' ').collect::<Vec<_>>());
         }
         report
@@ -55,19 +58,30 @@ impl Report {
             ["missed", _] => self.missed = true,
             ["ran", step, status, missing, seconds] => {
                 let ran = Ran {
-                    status: status.parse().ok().filter(|status| (-128..=255).contains(status))?,
-                    missing: if missing == "-" { None } else { Some(missing.parse().ok()?) },
+                    status: status
+                        .parse()
+                        .ok()
+                        .filter(|status| (-128..=255).contains(status))?,
+                    missing: if missing == "-" {
+                        None
+                    } else {
+                        Some(missing.parse().ok()?)
+                    },
                     seconds: seconds.parse().unwrap_or(0),
                 };
                 self.ran.insert(step.parse().ok()?, ran);
             }
             ["broken", step, why] => drop(self.broken.insert(step.parse().ok()?, plain_name(why)?)),
-            ["delivered", step, root] => self.delivered.push((step.parse().ok()?, root.parse().ok()?)),
+            ["delivered", step, root] => self
+                .delivered
+                .push((step.parse().ok()?, root.parse().ok()?)),
             ["dropped", number, kib] => {
                 let bytes = u64::from(kib.parse::<u32>().unwrap_or(0)) * 1024;
                 self.dropped_bytes.insert(number.parse().ok()?, bytes);
             }
-            ["kept", key, digest] if digest.len() == 64 => drop(self.kept.insert(plain_name(key)?, plain_name(digest)?)),
+            ["kept", key, digest] if digest.len() == 64 => {
+                drop(self.kept.insert(plain_name(key)?, plain_name(digest)?))
+            }
             ["staged", key] => self.staged.push(plain_name(key)?),
             ["forgot", key] => self.forgotten.push(plain_name(key)?),
             _ => {}
@@ -89,8 +103,20 @@ mod tests {
 
     #[test]
     fn odd_names_and_cut_lines_count_for_nothing() {
-        let report = Report::parse("machine a\"||true\nforgot ../x\nran 0 -9 - 3\nran 1 999 - 1\nran 2 0 - 1");
-        let killed = Ran { status: -9, missing: None, seconds: 3 };
-        assert_eq!(report, Report { ran: [(0, killed)].into(), ..Report::default() });
+        let report = Report::parse(
+            "machine a\"||true\nforgot ../x\nran 0 -9 - 3\nran 1 999 - 1\nran 2 0 - 1",
+        );
+        let killed = Ran {
+            status: -9,
+            missing: None,
+            seconds: 3,
+        };
+        assert_eq!(
+            report,
+            Report {
+                ran: [(0, killed)].into(),
+                ..Report::default()
+            }
+        );
     }
 }

@@ -15,7 +15,10 @@ impl Group<'_> {
     pub fn settle(&mut self) -> io::Result<()> {
         for (index, member) in self.record.members.iter().enumerate() {
             let nodes = &self.state.nodes;
-            let is_due = member.parents.iter().all(|&parent| nodes[parent].phase == Phase::Done)
+            let is_due = member
+                .parents
+                .iter()
+                .all(|&parent| nodes[parent].phase == Phase::Done)
                 && (member.control.pre.is_none() || nodes[index].pre_done);
             if nodes[index].phase == Phase::Staged && is_due {
                 self.commit(index)?;
@@ -33,19 +36,28 @@ impl Group<'_> {
         let node = &self.state.nodes[member];
         for result in node.results.values() {
             let (serial, process) = result.strand;
-            let results = attempt::results_dir(&self.attempt_dir(serial), process).join(member.to_string());
+            let results =
+                attempt::results_dir(&self.attempt_dir(serial), process).join(member.to_string());
             for root in &result.pending {
-                put(&results, root).map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", node.name)))?;
-                for ((keep, digest), machine) in root.kept.iter().zip(result.machine.iter().cycle()) {
+                put(&results, root).map_err(|error| {
+                    io::Error::new(error.kind(), format!("{}: {error}", node.name))
+                })?;
+                for ((keep, digest), machine) in root.kept.iter().zip(result.machine.iter().cycle())
+                {
                     cache::offer(self.site, keep, digest, machine)?;
                 }
             }
             if let Some(missing) = &result.missing {
-                log(&self.site.dir, format_args!("{} did not make its output {missing}", node.name));
+                log(
+                    &self.site.dir,
+                    format_args!("{} did not make its output {missing}", node.name),
+                );
             }
         }
         let node = &mut self.state.nodes[member];
-        node.results.values_mut().for_each(|result| result.pending.clear());
+        node.results
+            .values_mut()
+            .for_each(|result| result.pending.clear());
         node.phase = Phase::Ran;
         Ok(())
     }
@@ -53,11 +65,17 @@ impl Group<'_> {
     /// What ran after a try that does not count must run again, but for strands that stand.
     pub fn discard_after(&mut self, member: usize) {
         let results = self.state.nodes[member].results.values();
-        let standing: Vec<_> = results.filter(|result| result.irreplaceable).map(|result| result.strand).collect();
+        let standing: Vec<_> = results
+            .filter(|result| result.irreplaceable)
+            .map(|result| result.strand)
+            .collect();
         for later in member + 1..self.state.nodes.len() {
             let node = &mut self.state.nodes[later];
-            if self.record.ancestors(later) & (1 << member) != 0 && matches!(node.phase, Phase::Staged | Phase::Waiting) {
-                node.results.retain(|_, result| standing.contains(&result.strand));
+            if self.record.ancestors(later) & (1 << member) != 0
+                && matches!(node.phase, Phase::Staged | Phase::Waiting)
+            {
+                node.results
+                    .retain(|_, result| standing.contains(&result.strand));
                 node.phase = Phase::Waiting;
             }
         }
@@ -87,8 +105,11 @@ fn put(results: &Path, root: &Root) -> io::Result<()> {
 fn make_parents(results: &Path, source: &Path, target: &Path) -> io::Result<()> {
     let files = results.join("files");
     let pairs = source.ancestors().zip(target.ancestors()).skip(1);
-    let came_along = pairs.take_while(|(from, to)| from.starts_with(&files) && *from != files && from.file_name() == to.file_name());
+    let came_along = pairs.take_while(|(from, to)| {
+        from.starts_with(&files) && *from != files && from.file_name() == to.file_name()
+    });
     let new: Vec<_> = came_along.filter(|(_, to)| !to.exists()).collect();
     fs_err::create_dir_all(target.parent().unwrap_or(target))?;
-    new.into_iter().try_for_each(|(from, to)| set_mode(to, fs_err::metadata(from)?.mode() | 0o700))
+    new.into_iter()
+        .try_for_each(|(from, to)| set_mode(to, fs_err::metadata(from)?.mode() | 0o700))
 }

@@ -24,7 +24,11 @@ impl Site {
         let dagman = dagman_id()?;
         let continued = fs_err::read_to_string(dir.runs().join(format!("{dagman}.continues")));
         let manifest = Manifest::read(&dir)?;
-        Ok(Self { dir, manifest, run: continued.unwrap_or(dagman) })
+        Ok(Self {
+            dir,
+            manifest,
+            run: continued.unwrap_or(dagman),
+        })
     }
 
     /// `None` if the plan has never run.
@@ -32,7 +36,11 @@ impl Site {
         let Ok(run) = fs_err::read_to_string(dir.runs().join("last")) else {
             return Ok(None);
         };
-        Ok(Some(Self { manifest: Manifest::read(&dir)?, dir, run }))
+        Ok(Some(Self {
+            manifest: Manifest::read(&dir)?,
+            dir,
+            run,
+        }))
     }
 
     /// Makes the run's directory, and calls it the last run.
@@ -78,7 +86,11 @@ impl Site {
     }
 
     pub fn binding(&self, retry: u32) -> Binding<'_> {
-        Binding { run_dir: &self.manifest.run_dir, version: self.manifest.version, retry }
+        Binding {
+            run_dir: &self.manifest.run_dir,
+            version: self.manifest.version,
+            retry,
+        }
     }
 
     pub fn placement(&self) -> placement::Context<'_> {
@@ -93,17 +105,27 @@ impl Site {
 /// Hooks have no terminal, and must go on even if this fails.
 pub fn log(dir: &PlanDir, message: impl std::fmt::Display) {
     let line = format!("{:.0} {message}\n", jiff::Timestamp::now());
-    let file = fs_err::OpenOptions::new().create(true).append(true).open(dir.hook_log());
+    let file = fs_err::OpenOptions::new()
+        .create(true)
+        .append(true)
+        .open(dir.hook_log());
     let _ = file.and_then(|mut file| file.write_all(line.as_bytes()));
 }
 
 fn dagman_id() -> io::Result<String> {
     let id = std::env::var("CONDOR_ID").unwrap_or_default();
-    let cluster = id.split('.').next().and_then(|cluster| cluster.parse::<u64>().ok());
-    let cluster = cluster.ok_or_else(|| io::Error::other("only DAGMan runs hooks: CONDOR_ID is not set"))?;
+    let cluster = id
+        .split('.')
+        .next()
+        .and_then(|cluster| cluster.parse::<u64>().ok());
+    let cluster =
+        cluster.ok_or_else(|| io::Error::other("only DAGMan runs hooks: CONDOR_ID is not set"))?;
     Ok(cluster.to_string())
 }
 
 pub fn short_digest(bytes: &[u8]) -> String {
-    Sha256::digest(bytes)[..12].iter().map(|byte| format!("{byte:02x}")).collect()
+    Sha256::digest(bytes)[..12]
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect()
 }

@@ -45,6 +45,8 @@ pub struct NodeState {
     pub alone: Option<String>,
     /// A machine has lacked a copy that the node was sent to.
     pub distrusts_cache: bool,
+    /// Its job has failed once in the runner, which counts against HTCondor's own reruns.
+    pub spent_a_rerun: bool,
     pub job_count: usize,
     /// Of the latest try, by process number.
     pub results: BTreeMap<u32, JobResult>,
@@ -57,7 +59,9 @@ pub enum Phase {
     #[default]
     Waiting,
     /// In the job that this node has submitted.
-    Running { under: Text },
+    Running {
+        under: Text,
+    },
     /// All its jobs have run, but their outputs wait for the node's turn.
     Staged,
     /// Its outputs are in place; its POST script or its retries have the last word.
@@ -125,10 +129,17 @@ const SKIPPED: i32 = -1004;
 
 impl GroupState {
     pub fn new(record: &GroupRecord) -> Self {
-        let node = |name: &str| NodeState { name: name.into(), ..NodeState::default() };
+        let node = |name: &str| NodeState {
+            name: name.into(),
+            ..NodeState::default()
+        };
         Self {
             format: FORMAT,
-            nodes: record.members.iter().map(|member| node(member.name())).collect(),
+            nodes: record
+                .members
+                .iter()
+                .map(|member| node(member.name()))
+                .collect(),
             open: BTreeMap::new(),
             attempts: Vec::new(),
             next_attempt: 0,
@@ -141,7 +152,9 @@ impl GroupState {
         let mut groups = Vec::new();
         for entry in fs_err::read_dir(site.path("groups"))? {
             let path = entry?.path();
-            let name = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".json"));
+            let name = path
+                .file_name()
+                .and_then(|name| name.to_str()?.strip_suffix(".json"));
             if let Some(offset) = name.and_then(|name| name.parse().ok()) {
                 groups.push((offset, read_versioned(&path)?));
             }
@@ -171,15 +184,28 @@ impl<'a> Group<'a> {
             Err(error) if error.kind() == ErrorKind::NotFound => GroupState::new(record),
             other => other?,
         };
-        Ok(Self { site, offset, record, saved: state.clone(), state, _lock: lock })
+        Ok(Self {
+            site,
+            offset,
+            record,
+            saved: state.clone(),
+            state,
+            _lock: lock,
+        })
     }
 
     /// Also removes the attempts that nothing refers to any more.
     pub fn save(&mut self) -> io::Result<()> {
-        let GroupState { nodes, open, attempts, .. } = &mut self.state;
+        let GroupState {
+            nodes,
+            open,
+            attempts,
+            ..
+        } = &mut self.state;
         let (needed, spent): (Vec<u32>, Vec<u32>) = attempts.iter().partition(|&&attempt| {
             let mut results = nodes.iter().flat_map(|node| node.results.values());
-            open.values().any(|&submitted| submitted == Submitted::Runner { attempt })
+            open.values()
+                .any(|&submitted| submitted == Submitted::Runner { attempt })
                 || results.any(|result| result.strand.0 == attempt && !result.pending.is_empty())
         });
         *attempts = needed;
@@ -188,7 +214,9 @@ impl<'a> Group<'a> {
             write_atomically(&path, &serde_json::to_vec(&self.state)?)?;
             self.saved = self.state.clone();
         }
-        spent.into_iter().try_for_each(|attempt| remove_tree(&self.attempt_dir(attempt)))
+        spent
+            .into_iter()
+            .try_for_each(|attempt| remove_tree(&self.attempt_dir(attempt)))
     }
 
     pub fn attempt_dir(&self, attempt: u32) -> PathBuf {
@@ -197,6 +225,9 @@ impl<'a> Group<'a> {
 
     /// The file that `job.sub` includes for this member.
     pub fn bound_file(&self, member: usize) -> PathBuf {
-        self.site.dir.bound_dir().join(format!("{}-{member}.sub", self.offset))
+        self.site
+            .dir
+            .bound_dir()
+            .join(format!("{}-{member}.sub", self.offset))
     }
 }

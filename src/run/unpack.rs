@@ -37,7 +37,10 @@ pub fn unpack(bundle: &Path, target: &Path) -> io::Result<()> {
     }
     // The checksum stands at the very end.
     io::copy(&mut archive.into_inner(), &mut io::sink())?;
-    directories.iter().rev().try_for_each(|(path, mode)| set_mode(path, *mode))?;
+    directories
+        .iter()
+        .rev()
+        .try_for_each(|(path, mode)| set_mode(path, *mode))?;
     remove_tree(target)?;
     fs_err::rename(partial, target)?;
     fs_err::remove_file(bundle)
@@ -53,7 +56,10 @@ fn inside(root: &Path, name: &Path) -> io::Result<PathBuf> {
 
 fn refusal(name: &Path) -> io::Error {
     let name = name.display();
-    io::Error::new(io::ErrorKind::InvalidData, format!("the bundle holds `{name}`, which is no plain file of its own"))
+    io::Error::new(
+        io::ErrorKind::InvalidData,
+        format!("the bundle holds `{name}`, which is no plain file of its own"),
+    )
 }
 
 #[cfg(test)]
@@ -82,13 +88,21 @@ mod tests {
         let dir = tempfile::tempdir().unwrap();
         std::fs::write(dir.path().join("bundle"), bytes).unwrap();
         let opened = unpack(&dir.path().join("bundle"), &dir.path().join("out")).is_ok();
-        let names = dir.path().read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
+        let names = dir
+            .path()
+            .read_dir()
+            .unwrap()
+            .map(|entry| entry.unwrap().file_name().into_string().unwrap());
         (opened, itertools::sorted(names).collect())
     }
 
     #[test]
     fn nothing_but_plain_files_inside_is_accepted() {
-        let good = bundle(&[("./d", EntryType::Directory, ""), ("./d/a", EntryType::Regular, ""), ("./b", EntryType::Link, "./d/a")]);
+        let good = bundle(&[
+            ("./d", EntryType::Directory, ""),
+            ("./d/a", EntryType::Regular, ""),
+            ("./b", EntryType::Link, "./d/a"),
+        ]);
         assert_eq!(open(&good), (true, vec!["out".into()]));
         let refused = (false, vec!["bundle".to_owned(), "out.partial".to_owned()]);
         assert_eq!(open(&good[..good.len() - 6]), refused);

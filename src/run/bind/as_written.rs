@@ -12,30 +12,62 @@ use crate::run::placement;
 type ItemsFile = (PathBuf, String);
 
 /// The text to include, a file of items to write, and the number of jobs if that is known.
-pub fn describe(view: View, index: usize, bound_file: &Path) -> io::Result<(String, Option<ItemsFile>, usize)> {
+pub fn describe(
+    view: View,
+    index: usize,
+    bound_file: &Path,
+) -> io::Result<(String, Option<ItemsFile>, usize)> {
     let member = &view.record.members[index];
     let binding = view.site.binding(view.state.nodes[index].retries_used);
     let Ok(own) = member.submission.includable(&binding) else {
         // DAGMan must fail to submit it, as it would the original, and go on to its POST script.
-        let refusal = format!("error : the submit description of {} cannot be read\n", submit_value(member.name()).unwrap_or_default());
+        let refusal = format!(
+            "error : the submit description of {} cannot be read\n",
+            submit_value(member.name()).unwrap_or_default()
+        );
         return Ok((refusal, None, 0));
     };
     let mut description = own.commands + "\n";
     let jobs = member.submission.jobs(&binding).unwrap_or_default();
     if let Some(job) = jobs.first() {
-        let stated = Stated::new(member, &view.site.manifest.settings.node(member.name()), job);
+        let stated = Stated::new(
+            member,
+            &view.site.manifest.settings.node(member.name()),
+            job,
+        );
         let mut commands = Commands::new();
         // A macro that names itself takes its earlier value.
-        for name in ["requirements", "rank"].into_iter().filter(|name| job.command(name).is_some()) {
+        for name in ["requirements", "rank"]
+            .into_iter()
+            .filter(|name| job.command(name).is_some())
+        {
             commands.insert(name.into(), format!("$({name})"));
         }
         let unchanged = commands.clone();
-        description::place(&mut commands, placement::for_job(&view.site.placement(), &[(job, &stated.reads)]));
+        description::place(
+            &mut commands,
+            placement::for_job(&view.site.placement(), &[(job, &stated.reads)]),
+        );
         commands.retain(|name, value| unchanged.get(name) != Some(value));
-        description.extend(commands.iter().map(|(name, value)| description::line(name, value)));
+        description.extend(
+            commands
+                .iter()
+                .map(|(name, value)| description::line(name, value)),
+        );
     }
-    let items = own.items.map(|items| (bound_file.with_extension("items"), items));
-    let items_path = items.as_ref().and_then(|(path, _)| submit_value(&text(path))).unwrap_or_default();
-    description += &format!("locality_bound = true\nlocality_queue = {} {items_path}\n", own.queue);
+    if view.state.nodes[index].spent_a_rerun {
+        description += "max_retries = max({0, $(DEFAULT_JOB_MAX_RETRIES:2) - 1})\n";
+    }
+    let items = own
+        .items
+        .map(|items| (bound_file.with_extension("items"), items));
+    let items_path = items
+        .as_ref()
+        .and_then(|(path, _)| submit_value(&text(path)))
+        .unwrap_or_default();
+    description += &format!(
+        "locality_bound = true\nlocality_queue = {} {items_path}\n",
+        own.queue
+    );
     Ok((description, items, jobs.len()))
 }

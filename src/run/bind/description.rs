@@ -7,7 +7,7 @@ use std::path::Path;
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::shipping::{self, Shipping};
+use super::shipping;
 use super::step::{Step, text as path_text};
 use super::steps_file::{self, Strand};
 use super::{Unfit, View};
@@ -33,12 +33,18 @@ const INCLUDE: &str = "include ifexist";
 pub fn commands(view: View, steps: &[Step], strand: &Strand) -> Result<Commands, Unfit> {
     let (first, job) = (&steps[0], steps[0].job);
     let value = |text: &str| {
-        let value = submit_value(text).ok_or_else(|| Unfit::new(first.number, format!("a submit file cannot say `{text}`")))?;
+        let value = submit_value(text).ok_or_else(|| {
+            Unfit::new(first.number, format!("a submit file cannot say `{text}`"))
+        })?;
         Ok(value.replace(CLUSTER, "$(Cluster)"))
     };
     let path = |path: &Path| value(&path_text(path));
     let mut commands = Commands::new();
-    for (name, own) in job.commands.iter().filter(|(name, own)| treatment(name, &own.text) != Treatment::Default) {
+    for (name, own) in job
+        .commands
+        .iter()
+        .filter(|(name, own)| treatment(name, &own.text) != Treatment::Default)
+    {
         commands.insert(name.to_string(), value(&own.text)?);
     }
     let mut set = |name: &str, value: String| drop(commands.insert(name.into(), value));
@@ -51,7 +57,14 @@ pub fn commands(view: View, steps: &[Step], strand: &Strand) -> Result<Commands,
     if let Some(image) = &job.image {
         let local = first.initialdir.join(&image.text);
         let is_local = job.universe != Universe::Docker && !is_url(&image.text) && local.exists();
-        set(image_command, if is_local { path(&local)? } else { value(&image.text)? });
+        set(
+            image_command,
+            if is_local {
+                path(&local)?
+            } else {
+                value(&image.text)?
+            },
+        );
     }
     set("executable", path(&view.site.dir.runner())?);
     set("transfer_executable", "true".into());
@@ -62,49 +75,93 @@ pub fn commands(view: View, steps: &[Step], strand: &Strand) -> Result<Commands,
     if let Some(log) = &job.log {
         set("log", path(&first.initialdir.join(&log.text))?);
     }
-    set("MY.LocalitySteps", classad_string(&steps.iter().map(|step| &step.name).join(", ")));
+    set(
+        "MY.LocalitySteps",
+        classad_string(&steps.iter().map(|step| &step.name).join(", ")),
+    );
     for (name, request) in &strand.requests.commands {
         set(name, request.clone());
     }
     transfer(&mut commands, steps, strand, &value)?;
     join(&mut commands, "periodic_remove", "||", HELD_FOR_CAUSE);
     commands.shift_remove("periodic_release");
-    pin(&mut commands, view, &strand.shipping);
-    let stated: Vec<_> = steps.iter().map(|step| (step.job, step.stated.reads.as_slice())).collect();
-    place(&mut commands, placement::for_job(&view.site.placement(), &stated));
+    commands.shift_remove("success_exit_code");
+    pin(&mut commands, view, steps, strand);
+    let stated: Vec<_> = steps
+        .iter()
+        .map(|step| (step.job, step.stated.reads.as_slice()))
+        .collect();
+    place(
+        &mut commands,
+        placement::for_job(&view.site.placement(), &stated),
+    );
     Ok(commands)
 }
 
 /// The runner always travels, and reports, by file transfer: it is the steps that run in place
 /// where the file system is shared. Only HTCondor itself can mount that into a container.
-fn transfer(commands: &mut Commands, steps: &[Step], strand: &Strand, value: &dyn Fn(&str) -> Result<String, Unfit>) -> Result<(), Unfit> {
+fn transfer(
+    commands: &mut Commands,
+    steps: &[Step],
+    strand: &Strand,
+    value: &dyn Fn(&str) -> Result<String, Unfit>,
+) -> Result<(), Unfit> {
     let mut set = |name: &str, value: String| drop(commands.insert(name.into(), value));
     let is_native = steps[0].job.image.is_some() && strand.transfer != Transfer::Yes;
     if is_native && strand.transfer == Transfer::No {
         set("should_transfer_files", "NO".into());
         return Ok(());
     }
-    let uploads = steps.iter().flat_map(|step| step.uploads.iter().map(move |(source, url)| (format!("locality.out/{}/{source}", step.number), url)));
+    let uploads = steps.iter().flat_map(|step| {
+        step.uploads
+            .iter()
+            .map(move |(source, url)| (format!("locality.out/{}/{source}", step.number), url))
+    });
     let escape = |text: &str| text.replace(';', "\\;").replace('=', "\\=");
-    let remaps = uploads.map(|(source, url)| format!("{} = {}", escape(&source), escape(url))).join("; ");
+    let remaps = uploads
+        .map(|(source, url)| format!("{} = {}", escape(&source), escape(url)))
+        .join("; ");
     let keeps_on_eviction = steps.len() > 1 && !is_native && remaps.is_empty();
-    set("should_transfer_files", if is_native { "IF_NEEDED" } else { "YES" }.into());
-    set("when_to_transfer_output", if keeps_on_eviction { "ON_EXIT_OR_EVICT" } else { "ON_EXIT" }.into());
+    set(
+        "should_transfer_files",
+        if is_native { "IF_NEEDED" } else { "YES" }.into(),
+    );
+    set(
+        "when_to_transfer_output",
+        if keeps_on_eviction {
+            "ON_EXIT_OR_EVICT"
+        } else {
+            "ON_EXIT"
+        }
+        .into(),
+    );
     set("transfer_output_files", "locality.out".into());
     if !remaps.is_empty() {
         set("transfer_output_remaps", format!("\"{}\"", value(&remaps)?));
     }
     let decides_at_match = strand.transfer == Transfer::IfNeeded && !is_native;
     let unless = |name: &str, machines: &[crate::syntax::Text]| {
-        let reasons = machines.iter().map(|machine| is_machine(machine)).chain(decides_at_match.then(|| SAME_FILE_SYSTEM.into()));
+        let reasons = machines
+            .iter()
+            .map(|machine| is_machine(machine))
+            .chain(decides_at_match.then(|| SAME_FILE_SYSTEM.into()));
         match reasons.collect::<Vec<_>>().join(" || ") {
             never if never.is_empty() => name.to_owned(),
-            reasons => format!("$$([({reasons}) ? \"{}\" : \"{name}\"])", steps_file::FILE_NAME),
+            reasons => format!(
+                "$$([({reasons}) ? \"{}\" : \"{name}\"])",
+                steps_file::FILE_NAME
+            ),
         }
     };
     let mut inputs = vec![steps_file::FILE_NAME.to_owned()];
     inputs.extend((strand.transfer != Transfer::No).then(|| unless(shipping::DIRECTORY, &[])));
-    inputs.extend(strand.shipping.cached.iter().map(|cached| unless(&cached.name, &cached.machines)));
+    inputs.extend(
+        strand
+            .shipping
+            .cached
+            .iter()
+            .map(|cached| unless(&cached.name, &cached.machines)),
+    );
     for url in &strand.shipping.urls {
         inputs.push(value(url)?);
     }
@@ -112,7 +169,9 @@ fn transfer(commands: &mut Commands, steps: &[Step], strand: &Strand, value: &dy
     if strand.transfer != Transfer::Yes {
         set("MY.FileSystemDomain", "\"$(FILESYSTEM_DOMAIN)\"".into());
     }
-    let own_rule = commands.get("requirements").is_some_and(|own| own.to_ascii_lowercase().contains("filesystemdomain"));
+    let own_rule = commands
+        .get("requirements")
+        .is_some_and(|own| own.to_ascii_lowercase().contains("filesystemdomain"));
     if strand.transfer == Transfer::No && !own_rule {
         join(commands, "requirements", "&&", SAME_FILE_SYSTEM);
     }
@@ -125,23 +184,53 @@ fn is_machine(machine: &str) -> String {
 }
 
 /// Sends the job where most of its bytes are, for as long as that is worth waiting for.
-fn pin(commands: &mut Commands, view: View, shipping: &Shipping) {
+fn pin(commands: &mut Commands, view: View, steps: &[Step], strand: &Strand) {
     let mut held: BTreeMap<&str, (u64, u64)> = BTreeMap::new();
-    for cached in &shipping.cached {
+    let warm = if strand.transfer == Transfer::Yes {
+        Vec::new()
+    } else {
+        shipping::warm_inputs(view, steps)
+    };
+    for cached in strand.shipping.cached.iter().chain(&warm) {
         for machine in &cached.machines {
             let (pinning, all) = held.entry(machine).or_default();
-            *pinning += if cached.reader_count <= MOST_PINNED_READERS { cached.bytes } else { 0 };
+            *pinning += if cached.reader_count <= MOST_PINNED_READERS {
+                cached.bytes
+            } else {
+                0
+            };
             *all += cached.bytes;
         }
     }
-    let Some(&most) = held.values().max() else { return };
-    let best = held.iter().filter(|&(_, &bytes)| bytes == most).map(|(machine, _)| is_machine(machine)).join(" || ");
+    let Some(&most) = held.values().max() else {
+        return;
+    };
+    let best = held
+        .iter()
+        .filter(|&(_, &bytes)| bytes == most)
+        .map(|(machine, _)| is_machine(machine))
+        .join(" || ");
     // Below one, so that the user's own rank comes first.
-    join(commands, "rank", "+", &format!("ifThenElse({best}, 0.5, 0)"));
+    join(
+        commands,
+        "rank",
+        "+",
+        &format!("ifThenElse({best}, 0.5, 0)"),
+    );
     if most.0 > 0 {
         let default = LEAST_WAIT_SECONDS + most.0 / ASSUMED_BYTES_PER_SECOND;
-        let wait = view.site.manifest.settings.wait.map_or(default, |wait| wait.0.as_secs());
-        join(commands, "requirements", "&&", &format!("{best} || time() - QDate > {wait}"));
+        let wait = view
+            .site
+            .manifest
+            .settings
+            .wait
+            .map_or(default, |wait| wait.0.as_secs());
+        join(
+            commands,
+            "requirements",
+            "&&",
+            &format!("{best} || time() - QDate > {wait}"),
+        );
     }
 }
 
@@ -153,18 +242,26 @@ pub fn place(commands: &mut Commands, placement: Placement) {
         join(commands, "rank", "+", &rank);
     }
     commands.extend(placement.commands);
-    if let Some(path) = placement.include.and_then(|path| submit_value(&path_text(&path))) {
+    if let Some(path) = placement
+        .include
+        .and_then(|path| submit_value(&path_text(&path)))
+    {
         commands.insert(INCLUDE.into(), path);
     }
 }
 
 fn join(commands: &mut Commands, name: &str, operator: &str, clause: &str) {
-    let joined = commands.get(name).map_or(clause.to_owned(), |own| format!("({own}) {operator} ({clause})"));
+    let joined = commands.get(name).map_or(clause.to_owned(), |own| {
+        format!("({own}) {operator} ({clause})")
+    });
     commands.insert(name.into(), joined);
 }
 
 pub fn line(name: &str, value: &str) -> String {
-    format!("{name} {} {value}\n", if name == INCLUDE { ':' } else { '=' })
+    format!(
+        "{name} {} {value}\n",
+        if name == INCLUDE { ':' } else { '=' }
+    )
 }
 
 /// What differs between the jobs is looked up by process number.
@@ -172,13 +269,24 @@ pub fn text(jobs: &[Commands]) -> String {
     let mut text = String::new();
     for (number, name) in jobs.iter().flat_map(|job| job.keys()).unique().enumerate() {
         let values: Vec<_> = jobs.iter().map(|job| job.get(name)).collect();
-        if let (true, Some(value)) = (values.iter().all_equal() || name == INCLUDE, values.iter().flatten().next()) {
+        if let (true, Some(value)) = (
+            values.iter().all_equal() || name == INCLUDE,
+            values.iter().flatten().next(),
+        ) {
             text += &line(name, value);
             continue;
         }
         for (process, value) in values.iter().enumerate() {
-            let unset = if name.starts_with("MY.") { "undefined" } else { "" };
-            let _ = writeln!(text, "locality_{number}_{process} = {}", value.map_or(unset, |value| value));
+            let unset = if name.starts_with("MY.") {
+                "undefined"
+            } else {
+                ""
+            };
+            let _ = writeln!(
+                text,
+                "locality_{number}_{process} = {}",
+                value.map_or(unset, |value| value)
+            );
         }
         let _ = writeln!(text, "{name} = $(locality_{number}_$(Process))");
     }

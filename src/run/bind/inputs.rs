@@ -54,7 +54,14 @@ impl<'a> Filler<'a> {
         for input in steps.iter().flat_map(|step| &step.inputs) {
             *uses.entry(input.path.as_str()).or_default() += 1;
         }
-        Self { view, steps, uses, trees: FxHashMap::default(), shipping: Shipping::default(), packs: Vec::new() }
+        Self {
+            view,
+            steps,
+            uses,
+            trees: FxHashMap::default(),
+            shipping: Shipping::default(),
+            packs: Vec::new(),
+        }
     }
 
     pub fn fill(&mut self, step: &Step) -> Outcome<Filled> {
@@ -62,7 +69,9 @@ impl<'a> Filler<'a> {
         for file in step.read_from {
             let sources = self.layers(step, &text(&physical(Path::new(file))));
             if !sources.is_empty() {
-                filled.lines.add(format_args!("unwritten {}", sources.join(" ")));
+                filled
+                    .lines
+                    .add(format_args!("unwritten {}", sources.join(" ")));
             }
         }
         self.make_holders(step, &mut filled);
@@ -72,7 +81,11 @@ impl<'a> Filler<'a> {
                 if !self.shipping.urls.contains(&input.path) {
                     self.shipping.urls.push(input.path.clone());
                 }
-                filled.lines.add(format_args!("overlay {} {}", word(&input.name), under("top", &input.name)));
+                filled.lines.add(format_args!(
+                    "overlay {} {}",
+                    word(&input.name),
+                    under("top", &input.name)
+                ));
             } else if packed.contains(&input.name) {
                 self.add_overlays(step, input, &mut filled);
             } else {
@@ -85,14 +98,23 @@ impl<'a> Filler<'a> {
     /// Directories that `preserve_relative_paths` makes on the way to an input.
     fn make_holders(&self, step: &Step, filled: &mut Filled) {
         let holders = step.inputs.iter().flat_map(|input| {
-            let pairs = Path::new(&input.name).ancestors().zip(Path::new(&input.spelled).ancestors());
-            let mut pairs: Vec<_> = pairs.skip(1).filter(|(name, _)| !name.as_os_str().is_empty()).collect();
+            let pairs = Path::new(&input.name)
+                .ancestors()
+                .zip(Path::new(&input.spelled).ancestors());
+            let mut pairs: Vec<_> = pairs
+                .skip(1)
+                .filter(|(name, _)| !name.as_os_str().is_empty())
+                .collect();
             pairs.reverse();
             pairs
         });
         for (name, source) in holders.unique() {
-            let mode = source.metadata().map_or(0o755, |dir| dir.mode() & 0o777 | 0o700);
-            filled.lines.add(format_args!("directory {} {mode:o}", word(&text(name))));
+            let mode = source
+                .metadata()
+                .map_or(0o755, |dir| dir.mode() & 0o777 | 0o700);
+            filled
+                .lines
+                .add(format_args!("directory {} {mode:o}", word(&text(name))));
         }
     }
 
@@ -100,12 +122,21 @@ impl<'a> Filler<'a> {
         let unfit = |cause: &str| Err(format!("its input {} {cause}", input.spelled));
         let is_link = Path::new(&input.spelled).is_symlink();
         match Path::new(&input.path).metadata() {
-            Ok(file) if file.is_file() && !input.name.is_empty() => self.add_file(step, input, &file, filled),
-            Ok(dir) if dir.is_dir() && (!is_link || input.name.is_empty()) => self.add_tree(step, input, &dir, filled)?,
+            Ok(file) if file.is_file() && !input.name.is_empty() => {
+                self.add_file(step, input, &file, filled)
+            }
+            Ok(dir) if dir.is_dir() && (!is_link || input.name.is_empty()) => {
+                self.add_tree(step, input, &dir, filled)?
+            }
             Ok(_) => return unfit("is of a kind that HTCondor does not transfer"),
             Err(_) => {
-                let sources = self.overlays(step, input).into_iter().map(|(_, source)| source).join(" ");
-                if sources.is_empty() && step.job.transfer == Transfer::Yes && !self.view.is_preview {
+                let sources = self
+                    .overlays(step, input)
+                    .into_iter()
+                    .map(|(_, source)| source)
+                    .join(" ");
+                if sources.is_empty() && step.job.transfer == Transfer::Yes && !self.view.is_preview
+                {
                     return unfit("is missing");
                 }
                 filled.lines.add(format_args!("need {sources}"));
@@ -117,34 +148,73 @@ impl<'a> Filler<'a> {
 
     fn add_file(&mut self, step: &Step, input: &Input, file: &Metadata, filled: &mut Filled) {
         let trusts_cache = !self.view.state.nodes[step.number].distrusts_cache;
-        let shipped = self.shipping.add_file(self.view, trusts_cache, &input.path, file);
-        let sources = self.overlays(step, input).into_iter().map(|(_, source)| source).join(" ");
-        let is_only_use = self.uses.get(input.path.as_str()) == Some(&1) && self.trees.is_empty() && self.steps.len() == 1;
+        let shipped = self
+            .shipping
+            .add_file(self.view, trusts_cache, &input.path, file);
+        let sources = self
+            .overlays(step, input)
+            .into_iter()
+            .map(|(_, source)| source)
+            .join(" ");
+        let is_only_use = self.uses.get(input.path.as_str()) == Some(&1)
+            && self.trees.is_empty()
+            && self.steps.len() == 1;
         filled.bytes += file.len();
-        filled.lines.add(match is_only_use && step.inputs.iter().all(|other| other.path == input.path || within(&input.path, &other.path).is_none()) {
-            true => format!("take {} {shipped}", word(&input.name)),
-            false => format!("newest {} {shipped} {sources}", word(&input.name)),
-        });
+        filled.lines.add(
+            match is_only_use
+                && step.inputs.iter().all(|other| {
+                    other.path == input.path || within(&input.path, &other.path).is_none()
+                }) {
+                true => format!("take {} {shipped}", word(&input.name)),
+                false => format!("newest {} {shipped} {sources}", word(&input.name)),
+            },
+        );
     }
 
-    fn add_tree(&mut self, step: &Step, input: &Input, top: &Metadata, filled: &mut Filled) -> Outcome {
+    fn add_tree(
+        &mut self,
+        step: &Step,
+        input: &Input,
+        top: &Metadata,
+        filled: &mut Filled,
+    ) -> Outcome {
         let tree = match self.trees.get(&input.path) {
             Some(tree) => tree.clone(),
-            None => self.list_tree(&input.path).map_err(|error| format!("its input {}: {error}", input.spelled))?,
+            None => self
+                .list_tree(&input.path)
+                .map_err(|error| format!("its input {}: {error}", input.spelled))?,
         };
-        let directory = |name: &str, dir: &Metadata| format!("directory {} {:o}", word(name), dir.mode() & 0o777 | 0o700);
+        let directory = |name: &str, dir: &Metadata| {
+            format!("directory {} {:o}", word(name), dir.mode() & 0o777 | 0o700)
+        };
         filled.lines.add(directory(&input.name, top));
         if let Some(tarball) = &tree.tarball {
-            filled.lines.add(format_args!("unpack {} {tarball}", word(&input.name)));
+            filled
+                .lines
+                .add(format_args!("unpack {} {tarball}", word(&input.name)));
             filled.bytes += tree.bytes;
         }
         for entry in &tree.rest {
             let name = Path::new(&input.name).join(&entry.name);
-            let name = name.to_str().ok_or_else(|| format!("the name of its input {} is not UTF-8", entry.source.display()))?;
+            let name = name.to_str().ok_or_else(|| {
+                format!(
+                    "the name of its input {} is not UTF-8",
+                    entry.source.display()
+                )
+            })?;
             match entry.source.metadata() {
-                Ok(_) if entry.metadata.is_dir() => filled.lines.add(directory(name, &entry.metadata)),
-                Ok(file) if file.is_file() => self.add_file(step, &Input::new(&entry.source, name), &file, filled),
-                _ => return Err(format!("its input {} is neither a file nor a link to one", entry.source.display())),
+                Ok(_) if entry.metadata.is_dir() => {
+                    filled.lines.add(directory(name, &entry.metadata))
+                }
+                Ok(file) if file.is_file() => {
+                    self.add_file(step, &Input::new(&entry.source, name), &file, filled)
+                }
+                _ => {
+                    return Err(format!(
+                        "its input {} is neither a file nor a link to one",
+                        entry.source.display()
+                    ));
+                }
             }
         }
         self.add_overlays(step, input, filled);
@@ -152,22 +222,49 @@ impl<'a> Filler<'a> {
     }
 
     fn list_tree(&mut self, path: &Text) -> std::io::Result<Tree> {
-        let mut tree = Tree { tarball: None, rest: pack::list(Path::new(path))?, bytes: 0 };
-        if tree.rest.iter().filter(|entry| entry.is_small_file()).count() > MANY_FILES {
-            let (small, rest) = tree.rest.into_iter().partition(|entry| entry.is_small_file() || entry.metadata.is_dir());
+        let mut tree = Tree {
+            tarball: None,
+            rest: pack::list(Path::new(path))?,
+            bytes: 0,
+        };
+        if tree
+            .rest
+            .iter()
+            .filter(|entry| entry.is_small_file())
+            .count()
+            > MANY_FILES
+        {
+            let (small, rest) = tree
+                .rest
+                .into_iter()
+                .partition(|entry| entry.is_small_file() || entry.metadata.is_dir());
             let (tarball, bytes) = self.ship_pack(small)?;
-            tree = Tree { tarball: Some(tarball), rest, bytes };
+            tree = Tree {
+                tarball: Some(tarball),
+                rest,
+                bytes,
+            };
         }
         self.trees.insert(path.clone(), tree.clone());
         Ok(tree)
     }
 
     fn ship_pack(&mut self, entries: Vec<Entry>) -> std::io::Result<(String, u64)> {
-        let bytes = entries.iter().filter(|entry| entry.metadata.is_file()).map(|entry| entry.metadata.len()).sum();
+        let bytes = entries
+            .iter()
+            .filter(|entry| entry.metadata.is_file())
+            .map(|entry| entry.metadata.len())
+            .sum();
         let pack = Pack::new(&self.view.site.dir.packs(), entries)?;
-        let suffix = if pack.path.extension().is_some_and(|end| end == "gz") { ".tar.gz" } else { ".tar" };
+        let suffix = if pack.path.extension().is_some_and(|end| end == "gz") {
+            ".tar.gz"
+        } else {
+            ".tar"
+        };
         // The tarball and its files are on the disk together.
-        let tarball = self.shipping.add(&pack.path, suffix, bytes + pack.unpacked_bytes());
+        let tarball = self
+            .shipping
+            .add(&pack.path, suffix, bytes + pack.unpacked_bytes());
         self.packs.push(pack);
         Ok((tarball, bytes))
     }
@@ -176,18 +273,39 @@ impl<'a> Filler<'a> {
     /// list goes apart from the node's own, so that they share one tarball.
     fn pack_list(&mut self, step: &Step, filled: &mut Filled) -> Outcome<FxHashSet<Text>> {
         let mut packed = FxHashSet::default();
-        let in_order_matters = || step.inputs.iter().any(|input| input.name.is_empty()) || !step.inputs.iter().unique_by(|input| (&input.name, &input.path)).map(|input| &input.name).all_unique();
+        let in_order_matters = || {
+            step.inputs.iter().any(|input| input.name.is_empty())
+                || !step
+                    .inputs
+                    .iter()
+                    .unique_by(|input| (&input.name, &input.path))
+                    .map(|input| &input.name)
+                    .all_unique()
+        };
         if step.inputs.len() <= MANY_FILES || in_order_matters() {
             return Ok(packed);
         }
         let common = self.common_inputs(step);
-        let entries = step.inputs.iter().unique_by(|input| &input.name).filter_map(|input| {
-            let metadata = Path::new(&input.path).metadata().ok()?;
-            let entry = Entry { source: input.path.as_str().into(), name: input.name.as_str().into(), metadata, link: None };
-            entry.is_small_file().then_some(entry)
-        });
-        let lists: (Vec<_>, Vec<_>) = entries.partition(|entry| common.contains(&text(&entry.name)));
-        for list in [lists.0, lists.1].into_iter().filter(|list| list.len() > MANY_FILES) {
+        let entries = step
+            .inputs
+            .iter()
+            .unique_by(|input| &input.name)
+            .filter_map(|input| {
+                let metadata = Path::new(&input.path).metadata().ok()?;
+                let entry = Entry {
+                    source: input.path.as_str().into(),
+                    name: input.name.as_str().into(),
+                    metadata,
+                    link: None,
+                };
+                entry.is_small_file().then_some(entry)
+            });
+        let lists: (Vec<_>, Vec<_>) =
+            entries.partition(|entry| common.contains(&text(&entry.name)));
+        for list in [lists.0, lists.1]
+            .into_iter()
+            .filter(|list| list.len() > MANY_FILES)
+        {
             packed.extend(list.iter().map(|entry| text(&entry.name)));
             let (tarball, bytes) = self.ship_pack(list).map_err(|error| error.to_string())?;
             filled.lines.add(format_args!("unpack '' {tarball}"));
@@ -200,10 +318,25 @@ impl<'a> Filler<'a> {
     fn common_inputs(&self, step: &Step) -> FxHashSet<Text> {
         let mut stranger = self.view.record.members[step.number].submission.clone();
         stranger.node += "0";
-        stranger.vars.iter_mut().for_each(|(_, value, _)| *value += "0");
-        let jobs = stranger.jobs(&self.view.site.binding(0)).unwrap_or_default();
-        let other = jobs.iter().find(|job| job.process != step.job.process).or(jobs.first());
-        other.iter().flat_map(|job| job.inputs.iter().map(|input| job.arrival_name(&input.text).into())).collect()
+        stranger
+            .vars
+            .iter_mut()
+            .for_each(|(_, value, _)| *value += "0");
+        let jobs = stranger
+            .jobs(&self.view.site.binding(0))
+            .unwrap_or_default();
+        let other = jobs
+            .iter()
+            .find(|job| job.process != step.job.process)
+            .or(jobs.first());
+        other
+            .iter()
+            .flat_map(|job| {
+                job.inputs
+                    .iter()
+                    .map(|input| job.arrival_name(&input.text).into())
+            })
+            .collect()
     }
 
     fn add_overlays(&self, step: &Step, input: &Input, filled: &mut Filled) {
@@ -212,7 +345,11 @@ impl<'a> Filler<'a> {
             filled.later.push(input.path.clone());
         }
         for (name, sources) in &overlays.into_iter().chunk_by(|(name, _)| name.clone()) {
-            filled.lines.add(format_args!("newest {} {}", word(&name), sources.map(|(_, source)| source).join(" ")));
+            filled.lines.add(format_args!(
+                "newest {} {}",
+                word(&name),
+                sources.map(|(_, source)| source).join(" ")
+            ));
         }
     }
 
@@ -224,17 +361,35 @@ impl<'a> Filler<'a> {
             return overlays;
         }
         // An automatic output is written through a link of its name.
-        let unfollowed = path::parent(&input.spelled).map(|dir| text(&physical(Path::new(dir)).join(path::name(&input.spelled))));
-        let paths = [Some(input.path.clone()), unfollowed.filter(|path| *path != input.path)];
+        let unfollowed = path::parent(&input.spelled)
+            .map(|dir| text(&physical(Path::new(dir)).join(path::name(&input.spelled))));
+        let paths = [
+            Some(input.path.clone()),
+            unfollowed.filter(|path| *path != input.path),
+        ];
         for earlier in ancestors() {
-            for source in paths.iter().flatten().flat_map(|path| earlier.sources_of(path)) {
+            for source in paths
+                .iter()
+                .flatten()
+                .flat_map(|path| earlier.sources_of(path))
+            {
                 overlays.push((input.name.clone(), under("out", &source)));
             }
             for root in earlier.landings.iter().map(|landing| &landing.root) {
                 let is_open = matches!(root.kind, RootKind::Files | RootKind::Contents);
-                if let Some(inner) = within(&root.target, &input.path).filter(|inner| is_open || !inner.is_empty()) {
-                    let name = text(&Path::new(&input.name).join(inner).components().collect::<std::path::PathBuf>());
-                    overlays.push((name, under("out", &format!("{}/{}", earlier.number, root.source))));
+                if let Some(inner) =
+                    within(&root.target, &input.path).filter(|inner| is_open || !inner.is_empty())
+                {
+                    let name = text(
+                        &Path::new(&input.name)
+                            .join(inner)
+                            .components()
+                            .collect::<std::path::PathBuf>(),
+                    );
+                    overlays.push((
+                        name,
+                        under("out", &format!("{}/{}", earlier.number, root.source)),
+                    ));
                 }
             }
         }
@@ -243,6 +398,9 @@ impl<'a> Filler<'a> {
 
     fn layers(&self, step: &Step, path: &str) -> Vec<String> {
         let ancestors = self.steps.iter().filter(|earlier| step.follows(earlier));
-        ancestors.flat_map(|earlier| earlier.sources_of(path)).map(|source| under("out", &source)).collect()
+        ancestors
+            .flat_map(|earlier| earlier.sources_of(path))
+            .map(|source| under("out", &source))
+            .collect()
     }
 }

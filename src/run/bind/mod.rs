@@ -56,7 +56,10 @@ struct Unfit {
 
 impl Unfit {
     fn new(member: usize, why: impl ToString) -> Self {
-        Self { member, why: why.to_string() }
+        Self {
+            member,
+            why: why.to_string(),
+        }
     }
 }
 
@@ -64,10 +67,18 @@ pub fn bind(group: &mut Group, leader: usize) -> io::Result<HookExit> {
     let serial = group.state.next_attempt;
     group.state.next_attempt += 1;
     let attempt_dir = group.attempt_dir(serial);
-    let view = View { site: group.site, record: group.record, state: &group.state, attempt_dir: &attempt_dir, is_preview: false };
-    let sent = through_runner(view, leader).and_then(|bound| match bound.write(group.site, &attempt_dir) {
-        Ok(()) => Ok(bound),
-        Err(error) => Err(Some(error.to_string())),
+    let view = View {
+        site: group.site,
+        record: group.record,
+        state: &group.state,
+        attempt_dir: &attempt_dir,
+        is_preview: false,
+    };
+    let sent = through_runner(view, leader).and_then(|bound| {
+        match bound.write(group.site, &attempt_dir) {
+            Ok(()) => Ok(bound),
+            Err(error) => Err(Some(error.to_string())),
+        }
     });
     let bound_file = group.bound_file(leader);
     let submitted = match sent {
@@ -76,7 +87,12 @@ pub fn bind(group: &mut Group, leader: usize) -> io::Result<HookExit> {
             let under = group.state.nodes[bound.members[0].0].name.clone();
             for (member, job_count) in bound.members {
                 let node = &mut group.state.nodes[member];
-                (node.phase, node.job_count) = (Phase::Running { under: under.clone() }, job_count);
+                (node.phase, node.job_count) = (
+                    Phase::Running {
+                        under: under.clone(),
+                    },
+                    job_count,
+                );
             }
             Submitted::Runner { attempt: serial }
         }
@@ -87,10 +103,18 @@ pub fn bind(group: &mut Group, leader: usize) -> io::Result<HookExit> {
             items.map_or(Ok(()), |(path, items)| fs_err::write(path, items))?;
             let node = &mut group.state.nodes[leader];
             if let Some(why) = why {
-                log(&group.site.dir, format_args!("{} runs as written: {why}", node.name));
+                log(
+                    &group.site.dir,
+                    format_args!("{} runs as written: {why}", node.name),
+                );
             }
             node.results.clear();
-            (node.phase, node.job_count) = (Phase::Running { under: node.name.clone() }, job_count);
+            (node.phase, node.job_count) = (
+                Phase::Running {
+                    under: node.name.clone(),
+                },
+                job_count,
+            );
             Submitted::AsWritten
         }
     };
@@ -103,7 +127,10 @@ pub fn bind(group: &mut Group, leader: usize) -> io::Result<HookExit> {
 pub fn preview(view: View, leader: usize) -> io::Result<(String, Option<String>)> {
     match through_runner(view, leader) {
         Ok(mut bound) => Ok((bound.description, Some(bound.strands.swap_remove(0).text))),
-        Err(_) => Ok((as_written::describe(view, leader.min(view.record.lead() - 1), view.attempt_dir)?.0, None)),
+        Err(_) => Ok((
+            as_written::describe(view, leader.min(view.record.lead() - 1), view.attempt_dir)?.0,
+            None,
+        )),
     }
 }
 
@@ -138,7 +165,11 @@ fn build(view: View, chosen: &Chosen) -> Result<Bound, Unfit> {
     Ok(Bound {
         description: description::text(&commands),
         strands,
-        members: chosen.members.iter().map(|member| (member.index, member.jobs.len())).collect(),
+        members: chosen
+            .members
+            .iter()
+            .map(|member| (member.index, member.jobs.len()))
+            .collect(),
     })
 }
 
@@ -157,8 +188,15 @@ impl Bound {
         let attempt = Attempt {
             format: FORMAT,
             log_offset: site.nodes_log().metadata().map_or(0, |log| log.len()),
-            jobs: self.strands.iter().map(|strand| strand.sent.clone()).collect(),
+            jobs: self
+                .strands
+                .iter()
+                .map(|strand| strand.sent.clone())
+                .collect(),
         };
-        crate::emit::write_atomically(&attempt_dir.join(attempt::FILE_NAME), &serde_json::to_vec(&attempt)?)
+        crate::emit::write_atomically(
+            &attempt_dir.join(attempt::FILE_NAME),
+            &serde_json::to_vec(&attempt)?,
+        )
     }
 }

@@ -16,13 +16,22 @@ pub fn add_stated_files(step: &mut Step) {
     if step.job.transfer == Transfer::Yes {
         return;
     }
-    let place_all = |paths: &[String]| paths.iter().map(|path| place(step, path)).collect::<Option<Vec<_>>>();
-    let (Some(reads), Some(writes)) = (place_all(&step.stated.reads), place_all(&step.stated.writes)) else {
+    let place_all = |paths: &[String]| {
+        paths
+            .iter()
+            .map(|path| place(step, path))
+            .collect::<Option<Vec<_>>>()
+    };
+    let (Some(reads), Some(writes)) = (
+        place_all(&step.stated.reads),
+        place_all(&step.stated.writes),
+    ) else {
         return;
     };
     let mut moved = Vec::new();
     for (path, (name, mention)) in step.stated.reads.clone().iter().zip(reads) {
-        step.inputs.push(Input::new(&step.initialdir.join(path), &name));
+        step.inputs
+            .push(Input::new(&step.initialdir.join(path), &name));
         moved.extend(mention);
     }
     for (path, (name, mention)) in step.stated.writes.clone().iter().zip(writes) {
@@ -39,18 +48,36 @@ pub fn add_stated_files(step: &mut Step) {
 /// The path's name in the sandbox. One outside `initialdir` comes with the directory or path
 /// that the arguments mention and its replacement.
 fn place(step: &Step, path: &str) -> Option<(Text, Option<(Text, Text)>)> {
-    let inside = |path: &str| Text::from(format!("{ROOT}/{}", path.trim_start_matches('/').replace("..", "__")));
+    let inside = |path: &str| {
+        Text::from(format!(
+            "{ROOT}/{}",
+            path.trim_start_matches('/').replace("..", "__")
+        ))
+    };
     let path = path.trim_start_matches("./").trim_end_matches('/');
     if !path.starts_with('/') && !path.split('/').any(|part| part == "..") {
         return Some((path.into(), None));
     }
-    let values = step.job.arguments.iter().chain(step.job.environment.iter().map(|(_, value)| value));
+    let values = step
+        .job
+        .arguments
+        .iter()
+        .chain(step.job.environment.iter().map(|(_, value)| value));
     let is_mentioned = |path: &&str| {
-        let ends_there = |text: &str| find_path(text, path).is_some_and(|start| {
-            text[start + path.len()..].trim_start_matches('/').chars().next().is_none_or(is_separator)
-        });
+        let ends_there = |text: &str| {
+            find_path(text, path).is_some_and(|start| {
+                text[start + path.len()..]
+                    .trim_start_matches('/')
+                    .chars()
+                    .next()
+                    .is_none_or(is_separator)
+            })
+        };
         path.len() > 1 && values.clone().any(|value| ends_there(&value.text))
     };
-    let mention = Path::new(path).ancestors().filter_map(Path::to_str).find(is_mentioned)?;
+    let mention = Path::new(path)
+        .ancestors()
+        .filter_map(Path::to_str)
+        .find(is_mentioned)?;
     Some((inside(path), Some((mention.into(), inside(mention)))))
 }

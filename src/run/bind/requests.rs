@@ -25,7 +25,11 @@ fn largest<'a>(steps: &'a [Step], amount: fn(&Job) -> &Amount) -> &'a Amount {
         Amount::Fixed(amount) => amount + 1,
         Amount::Expression(_) => u64::MAX,
     };
-    steps.iter().map(|step| amount(step.job)).max_by_key(rank).unwrap_or(&Amount::Unset)
+    steps
+        .iter()
+        .map(|step| amount(step.job))
+        .max_by_key(rank)
+        .unwrap_or(&Amount::Unset)
 }
 
 fn written(amount: &Amount) -> Option<String> {
@@ -41,30 +45,58 @@ impl Requests {
         let cpus = largest(steps, |job| &job.cpus);
         let memory = largest(steps, |job| &job.memory_mib);
         let gpus = largest(steps, |job| &job.gpus);
-        let fixed = |amount: &Amount| if let Amount::Fixed(amount) = amount { Some(*amount) } else { None };
+        let fixed = |amount: &Amount| {
+            if let Amount::Fixed(amount) = amount {
+                Some(*amount)
+            } else {
+                None
+            }
+        };
         let has_gpus = !matches!(gpus, Amount::Unset | Amount::Fixed(0));
-        let is_elastic = !has_gpus && [cpus, memory].iter().all(|amount| !matches!(amount, Amount::Expression(_)));
+        let is_elastic = !has_gpus
+            && [cpus, memory]
+                .iter()
+                .all(|amount| !matches!(amount, Amount::Expression(_)));
         let mut requests = Self {
-            lanes: if is_elastic { view.record.lanes.clamp(1, steps.len() as u32) } else { 1 },
+            lanes: if is_elastic {
+                view.record.lanes.clamp(1, steps.len() as u32)
+            } else {
+                1
+            },
             lane_cpus: fixed(cpus).unwrap_or(1).max(1),
             lane_memory_mib: fixed(memory).unwrap_or(1).max(1),
             has_gpus,
-            commands: vec![("request_disk", disk(view, steps, staged_bytes.div_ceil(1024)))],
+            commands: vec![(
+                "request_disk",
+                disk(view, steps, staged_bytes.div_ceil(1024)),
+            )],
         };
         let amounts = match requests.lanes {
-            1 => vec![("request_cpus", written(cpus)), ("request_memory", written(memory)), ("request_gpus", written(gpus))],
+            1 => vec![
+                ("request_cpus", written(cpus)),
+                ("request_memory", written(memory)),
+                ("request_gpus", written(gpus)),
+            ],
             lanes => {
                 let cpus = requests.lane_cpus;
                 let memory = fixed(memory).map_or_else(
                     || format!("quantize($(JOB_DEFAULT_REQUESTMEMORY:1), {MEMORY_QUANTUM_MIB})"),
                     |memory| memory.next_multiple_of(MEMORY_QUANTUM_MIB).to_string(),
                 );
-                let room = format!("min({{{lanes}, TARGET.Cpus / {cpus}, TARGET.Memory / {memory}}})");
+                let room =
+                    format!("min({{{lanes}, TARGET.Cpus / {cpus}, TARGET.Memory / {memory}}})");
                 let count = format!("ifThenElse(isUndefined(TARGET.Cpus), 1, max({{1, {room}}}))");
-                vec![("request_cpus", Some(format!("{count} * {cpus}"))), ("request_memory", Some(format!("{count} * {memory}")))]
+                vec![
+                    ("request_cpus", Some(format!("{count} * {cpus}"))),
+                    ("request_memory", Some(format!("{count} * {memory}"))),
+                ]
             }
         };
-        requests.commands.extend(amounts.into_iter().filter_map(|(name, value)| Some((name, value?))));
+        requests.commands.extend(
+            amounts
+                .into_iter()
+                .filter_map(|(name, value)| Some((name, value?))),
+        );
         requests
     }
 
@@ -75,19 +107,39 @@ impl Requests {
             _ => 1,
         };
         // By itself it would have had all that the machine grants for this request.
-        if self.lanes == 1 && own == self.lane_cpus { "all".into() } else { own.to_string() }
+        if self.lanes == 1 && own == self.lane_cpus {
+            "all".into()
+        } else {
+            own.to_string()
+        }
     }
 }
 
 /// The steps' requests add up, and staging needs room besides.
 fn disk(view: View, steps: &[Step], staged_kib: u64) -> String {
-    if let Some(expression) = written(largest(steps, |job| &job.disk_kib)).filter(|_| matches!(steps[0].job.disk_kib, Amount::Expression(_))) {
+    if let Some(expression) = written(largest(steps, |job| &job.disk_kib))
+        .filter(|_| matches!(steps[0].job.disk_kib, Amount::Expression(_)))
+    {
         return format!("({expression}) * {} + {staged_kib}", steps.len());
     }
-    let default_kib = if view.site.manifest.version >= Version(25, 0, 0) { 1 << 20 } else { staged_kib.max(1024) };
-    let own = steps.iter().map(|step| if let Amount::Fixed(kib) = step.job.disk_kib { kib } else { default_kib });
+    let default_kib = if view.site.manifest.version >= Version(25, 0, 0) {
+        1 << 20
+    } else {
+        staged_kib.max(1024)
+    };
+    let own = steps.iter().map(|step| {
+        if let Amount::Fixed(kib) = step.job.disk_kib {
+            kib
+        } else {
+            default_kib
+        }
+    });
     let single = own.clone().max().unwrap_or(0);
-    let total = view.record.disk_kib.map_or(own.sum(), |known| known.max(single)) + staged_kib;
+    let total = view
+        .record
+        .disk_kib
+        .map_or(own.sum(), |known| known.max(single))
+        + staged_kib;
     match steps.len() {
         1 => total.to_string(),
         _ => format!("ifThenElse((TARGET.TotalSlotDisk < {total}) =?= true, {single}, {total})"),

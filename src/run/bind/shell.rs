@@ -11,10 +11,12 @@ pub fn word(text: &str) -> String {
         return "''".into();
     }
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-./:,+@%".contains(c);
-    let pieces = text.split(CLUSTER).map(|piece| match piece.chars().all(is_plain) {
-        true => piece.to_owned(),
-        false => format!("'{}'", piece.replace('\'', "'\\''")),
-    });
+    let pieces = text
+        .split(CLUSTER)
+        .map(|piece| match piece.chars().all(is_plain) {
+            true => piece.to_owned(),
+            false => format!("'{}'", piece.replace('\'', "'\\''")),
+        });
     pieces.collect::<Vec<_>>().join("\"$cluster\"")
 }
 
@@ -32,10 +34,17 @@ pub fn is_separator(c: char) -> bool {
 pub fn find_path(text: &str, path: &str) -> Option<usize> {
     let starts = text.match_indices(path).map(|(start, _)| start);
     starts.into_iter().find(|&start| {
-        let before = text[..start].rsplit(is_separator).next().unwrap_or_default();
+        let before = text[..start]
+            .rsplit(is_separator)
+            .next()
+            .unwrap_or_default();
         // A compiler's -I/path counts.
         let is_flag = path.starts_with('/') && before.len() == 2 && before.starts_with('-');
-        (before.is_empty() || is_flag) && text[start + path.len()..].chars().next().is_none_or(|c| c == '/' || is_separator(c))
+        (before.is_empty() || is_flag)
+            && text[start + path.len()..]
+                .chars()
+                .next()
+                .is_none_or(|c| c == '/' || is_separator(c))
     })
 }
 
@@ -43,8 +52,12 @@ pub fn find_path(text: &str, path: &str) -> Option<usize> {
 pub fn word_with(mut text: &str, replacements: &[(Text, String)]) -> String {
     let mut result = String::new();
     loop {
-        let found = replacements.iter().filter_map(|(path, shell)| Some((find_path(text, path)?, path.len(), shell)));
-        let Some((start, length, shell)) = found.min_by_key(|&(start, length, _)| (start, std::cmp::Reverse(length))) else {
+        let found = replacements
+            .iter()
+            .filter_map(|(path, shell)| Some((find_path(text, path)?, path.len(), shell)));
+        let Some((start, length, shell)) =
+            found.min_by_key(|&(start, length, _)| (start, std::cmp::Reverse(length)))
+        else {
             return result + &word(text);
         };
         result = result + &word(&text[..start]) + shell;

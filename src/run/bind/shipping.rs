@@ -7,9 +7,12 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 
 use super::View;
-use super::shell::{Lines, under};
+use super::shell::{Lines, is_separator, under};
+use super::step::{Step, text};
+use crate::emit::physical;
 use crate::run::attempt::Keep;
 use crate::run::cache::{self, LEAST_CACHED_BYTES, Stamp};
 use crate::syntax::Text;
@@ -48,16 +51,42 @@ impl Shipping {
     }
 
     /// Like [`Self::add`], by way of the machine's cache where that can help.
-    pub fn add_file(&mut self, view: View, trusts_cache: bool, path: &str, file: &Metadata) -> String {
-        if view.site.manifest.settings.scratch.is_none() || file.len() < LEAST_CACHED_BYTES || self.links.contains_key(Path::new(path)) {
+    pub fn add_file(
+        &mut self,
+        view: View,
+        trusts_cache: bool,
+        path: &str,
+        file: &Metadata,
+    ) -> String {
+        if view.site.manifest.settings.scratch.is_none()
+            || file.len() < LEAST_CACHED_BYTES
+            || self.links.contains_key(Path::new(path))
+        {
             return self.add(Path::new(path), "", file.len());
         }
-        let copies = if trusts_cache { cache::copies(view.site, path, file) } else { Vec::new() };
+        let copies = if trusts_cache {
+            cache::copies(view.site, path, file)
+        } else {
+            Vec::new()
+        };
         if let Some(copy) = copies.first() {
             let name = format!("locality.{}", self.links.len());
-            self.receive.add(format_args!("fetch {name} {} {} {:o}", copy.key, copy.digest, file.mode() & 0o777));
-            let machines = copies.iter().filter(|other| other.key == copy.key).map(|copy| copy.machine.clone());
-            self.cached.push(CachedInput { name: name.clone(), bytes: file.len(), machines: machines.collect(), reader_count: copy.reader_count });
+            self.receive.add(format_args!(
+                "fetch {name} {} {} {:o}",
+                copy.key,
+                copy.digest,
+                file.mode() & 0o777
+            ));
+            let machines = copies
+                .iter()
+                .filter(|other| other.key == copy.key)
+                .map(|copy| copy.machine.clone());
+            self.cached.push(CachedInput {
+                name: name.clone(),
+                bytes: file.len(),
+                machines: machines.collect(),
+                reader_count: copy.reader_count,
+            });
             self.links.insert(path.into(), name);
             self.bytes += file.len();
         }
@@ -66,8 +95,14 @@ impl Shipping {
             let stamp = Stamp::from(file);
             let key = cache::key(view.site, false, &format!("{path} {stamp:?}"));
             let key = copies.first().map_or(key, |copy| copy.key.clone());
-            self.receive.add(format_args!("keep {key} {reader_count} {place}"));
-            self.keeps.push(Keep { key, path: path.into(), reader_count, stamp: Some(stamp) });
+            self.receive
+                .add(format_args!("keep {key} {reader_count} {place}"));
+            self.keeps.push(Keep {
+                key,
+                path: path.into(),
+                reader_count,
+                stamp: Some(stamp),
+            });
         }
         place
     }
@@ -75,8 +110,40 @@ impl Shipping {
     pub fn write(&self, job_dir: &Path) -> io::Result<()> {
         fs_err::create_dir(job_dir.join(DIRECTORY))?;
         let mut links = self.links.iter();
-        links.try_for_each(|(source, name)| fs_err::os::unix::fs::symlink(source, job_dir.join(name)))
+        links.try_for_each(|(source, name)| {
+            fs_err::os::unix::fs::symlink(source, job_dir.join(name))
+        })
     }
+}
+
+/// Files on a shared file system that the steps name, and that a machine has in its page cache.
+pub fn warm_inputs(view: View, steps: &[Step]) -> Vec<CachedInput> {
+    let named = steps
+        .iter()
+        .filter(|_| view.site.manifest.settings.scratch.is_some())
+        .flat_map(|step| {
+            let words = step
+                .job
+                .arguments
+                .iter()
+                .flat_map(|argument| argument.text.split(is_separator));
+            let arguments = words.map(|word| text(&physical(&step.initialdir.join(word))));
+            arguments.chain(step.inputs.iter().map(|input| input.path.clone()))
+        });
+    let warm = named.unique().filter_map(|path| {
+        let file = Path::new(&path)
+            .metadata()
+            .ok()
+            .filter(|file| file.len() >= LEAST_CACHED_BYTES)?;
+        let (machine, reader_count) = cache::warm_machine(view.site, &path)?;
+        Some(CachedInput {
+            name: path.into(),
+            bytes: file.len(),
+            machines: vec![machine],
+            reader_count,
+        })
+    });
+    warm.collect()
 }
 
 /// How many later nodes read a file that the plan wants cached.
@@ -89,6 +156,6 @@ fn reader_count(view: View, path: &str) -> Option<u32> {
 impl View<'_> {
     /// A path of the plan, absolute and with links followed.
     pub(super) fn locate(&self, path: &str) -> Text {
-        super::step::text(&crate::emit::physical(&self.site.manifest.run_dir.join(path)))
+        text(&physical(&self.site.manifest.run_dir.join(path)))
     }
 }

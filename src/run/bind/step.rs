@@ -71,41 +71,77 @@ impl Stated {
         if settings.reads.is_empty() && settings.writes.is_empty() {
             return Self::default();
         }
-        let vars = member.submission.vars.iter().map(|(name, value, _)| (name.clone(), value.clone()));
+        let vars = member
+            .submission
+            .vars
+            .iter()
+            .map(|(name, value, _)| (name.clone(), value.clone()));
         let placeholders = Placeholders::new(vars.chain([("JOB".into(), member.name().into())]));
         let expand = |paths: &[String]| {
-            let expanded = paths.iter().filter_map(|path| placeholders.expand(path, job.process));
+            let expanded = paths
+                .iter()
+                .filter_map(|path| placeholders.expand(path, job.process));
             expanded.map(String::from).collect()
         };
-        Self { reads: expand(&settings.reads), writes: expand(&settings.writes) }
+        Self {
+            reads: expand(&settings.reads),
+            writes: expand(&settings.writes),
+        }
     }
 }
 
 impl Input {
     pub fn new(spelled: &Path, name: &str) -> Self {
         let spelled: PathBuf = spelled.components().collect();
-        Self { path: text(&physical(&spelled)), spelled: text(&spelled), name: name.into() }
+        Self {
+            path: text(&physical(&spelled)),
+            spelled: text(&spelled),
+            name: name.into(),
+        }
     }
 }
 
 impl<'a> Step<'a> {
     pub fn initialdir(view: View, member: usize, job: &Job) -> PathBuf {
         let dir = Self::node_dir(view, member);
-        job.initialdir.as_ref().map_or(dir.clone(), |initialdir| dir.join(&initialdir.text).components().collect())
+        job.initialdir.as_ref().map_or(dir.clone(), |initialdir| {
+            dir.join(&initialdir.text).components().collect()
+        })
     }
 
     fn node_dir(view: View, member: usize) -> PathBuf {
-        physical(&view.site.manifest.run_dir.join(&view.record.members[member].submission.dir))
+        physical(
+            &view
+                .site
+                .manifest
+                .run_dir
+                .join(&view.record.members[member].submission.dir),
+        )
     }
 
-    pub fn new(view: View, member: &'a Candidate, job: &'a Job, stated: Stated) -> Result<Self, String> {
+    pub fn new(
+        view: View,
+        member: &'a Candidate,
+        job: &'a Job,
+        stated: Stated,
+    ) -> Result<Self, String> {
         let initialdir = Self::initialdir(view, member.index, job);
-        let log_dir = job.log.as_ref().and_then(|log| initialdir.join(&log.text).parent().map(Path::to_owned));
+        let log_dir = job
+            .log
+            .as_ref()
+            .and_then(|log| initialdir.join(&log.text).parent().map(Path::to_owned));
         // HTCondor refuses the submission, which only running as written reproduces.
-        if let Some(missing) = log_dir.iter().chain([&initialdir]).find(|dir| !view.is_preview && !dir.is_dir()) {
+        if let Some(missing) = log_dir
+            .iter()
+            .chain([&initialdir])
+            .find(|dir| !view.is_preview && !dir.is_dir())
+        {
             return Err(format!("there is no directory {}", missing.display()));
         }
-        let written = job.executable.as_ref().map_or("", |executable| &executable.text);
+        let written = job
+            .executable
+            .as_ref()
+            .map_or("", |executable| &executable.text);
         let executable = Self::node_dir(view, member.index).join(written);
         let mut step = Self {
             number: member.index,
@@ -114,10 +150,15 @@ impl<'a> Step<'a> {
             read_from: &member.read_from,
             stated,
             ancestors: view.record.ancestors(member.index),
-            executable: if job.transfer_executable { text(&executable) } else { written.into() },
+            executable: if job.transfer_executable {
+                text(&executable)
+            } else {
+                written.into()
+            },
             inputs: Vec::new(),
             outputs: job.outputs.as_ref().map(|outputs| {
-                let named = |output: &Value| (output.text.clone(), job.arrival_name(&output.text).into());
+                let named =
+                    |output: &Value| (output.text.clone(), job.arrival_name(&output.text).into());
                 outputs.iter().map(named).collect()
             }),
             landings: Vec::new(),
@@ -136,19 +177,33 @@ impl<'a> Step<'a> {
     fn list_inputs(&mut self, executable: &Path) {
         let job = self.job;
         if job.transfer_executable {
-            self.inputs.push(Input::new(executable, path::name(&self.executable)));
+            self.inputs
+                .push(Input::new(executable, path::name(&self.executable)));
         }
         for input in &job.inputs {
-            let is_image = job.image.as_ref().is_some_and(|image| image.text == input.text);
+            let is_image = job
+                .image
+                .as_ref()
+                .is_some_and(|image| image.text == input.text);
             if is_url(&input.text) {
                 let (spelled, name) = (input.text.clone(), path::name(&input.text).into());
-                self.inputs.push(Input { path: spelled.clone(), spelled, name });
+                self.inputs.push(Input {
+                    path: spelled.clone(),
+                    spelled,
+                    name,
+                });
             } else if !is_image {
-                self.inputs.push(Input::new(&self.initialdir.join(&input.text), job.arrival_name(&input.text)));
+                self.inputs.push(Input::new(
+                    &self.initialdir.join(&input.text),
+                    job.arrival_name(&input.text),
+                ));
             }
         }
         if let Some(stdin) = &job.stdin {
-            self.inputs.push(Input::new(&self.initialdir.join(&stdin.text), self.stdin_name(stdin)));
+            self.inputs.push(Input::new(
+                &self.initialdir.join(&stdin.text),
+                self.stdin_name(stdin),
+            ));
         }
     }
 
@@ -158,24 +213,57 @@ impl<'a> Step<'a> {
 
     fn list_landings(&mut self) {
         let job = self.job;
-        let arrivals: Vec<Text> = self.outputs.iter().flatten().map(|(_, name)| name.clone()).collect();
+        let arrivals: Vec<Text> = self
+            .outputs
+            .iter()
+            .flatten()
+            .map(|(_, name)| name.clone())
+            .collect();
         let open = match &self.outputs {
             None => Some(RootKind::Files),
-            Some(_) => arrivals.iter().any(Text::is_empty).then_some(RootKind::Contents),
+            Some(_) => arrivals
+                .iter()
+                .any(Text::is_empty)
+                .then_some(RootKind::Contents),
         };
         if let Some(kind) = open {
             for (name, _) in &job.remaps {
-                self.land(self.landings.len().to_string().into(), &job.destination(name), RootKind::Named, Some(name));
+                self.land(
+                    self.landings.len().to_string().into(),
+                    &job.destination(name),
+                    RootKind::Named,
+                    Some(name),
+                );
             }
             self.land("files".into(), ".", kind, None);
         } else {
             for name in arrivals {
-                self.land(format!("files/{name}").into(), &job.destination(&name), RootKind::Named, None);
+                self.land(
+                    format!("files/{name}").into(),
+                    &job.destination(&name),
+                    RootKind::Named,
+                    None,
+                );
             }
         }
-        let stderr = job.stderr.iter().filter(|_| !self.shares_streams()).map(|path| ("stderr", path));
-        for (source, stream) in job.stdout.iter().map(|path| ("stdout", path)).chain(stderr).collect::<Vec<_>>() {
-            self.land(source.into(), &self.stream_target(stream), RootKind::Stream, None);
+        let stderr = job
+            .stderr
+            .iter()
+            .filter(|_| !self.shares_streams())
+            .map(|path| ("stderr", path));
+        for (source, stream) in job
+            .stdout
+            .iter()
+            .map(|path| ("stdout", path))
+            .chain(stderr)
+            .collect::<Vec<_>>()
+        {
+            self.land(
+                source.into(),
+                &self.stream_target(stream),
+                RootKind::Stream,
+                None,
+            );
         }
     }
 
@@ -187,17 +275,36 @@ impl<'a> Step<'a> {
     }
 
     pub fn shares_streams(&self) -> bool {
-        self.job.stdout.as_ref().zip(self.job.stderr.as_ref()).is_some_and(|(out, err)| out.text == err.text)
+        self.job
+            .stdout
+            .as_ref()
+            .zip(self.job.stderr.as_ref())
+            .is_some_and(|(out, err)| out.text == err.text)
     }
 
-    pub fn land(&mut self, source: Text, destination: &str, kind: RootKind, remapped: Option<&Text>) {
+    pub fn land(
+        &mut self,
+        source: Text,
+        destination: &str,
+        kind: RootKind,
+        remapped: Option<&Text>,
+    ) {
         if is_url(destination) {
             let source = remapped.map_or(source, |name| format!("files/{name}").into());
             return self.uploads.push((source, destination.into()));
         }
         let spelled: PathBuf = self.initialdir.join(destination).components().collect();
-        let root = Root { source, target: text(&physical(&spelled)), kind, ..Root::default() };
-        self.landings.push(Landing { root, spelled: text(&spelled), remapped: remapped.cloned() });
+        let root = Root {
+            source,
+            target: text(&physical(&spelled)),
+            kind,
+            ..Root::default()
+        };
+        self.landings.push(Landing {
+            root,
+            spelled: text(&spelled),
+            remapped: remapped.cloned(),
+        });
     }
 
     pub fn follows(&self, other: &Step) -> bool {
@@ -206,7 +313,10 @@ impl<'a> Step<'a> {
 
     /// Where among its results the step would have put the file at `path`.
     pub fn sources_of(&self, path: &str) -> impl Iterator<Item = Text> {
-        let sources = self.landings.iter().filter_map(move |landing| landing.root.source_of(path));
+        let sources = self
+            .landings
+            .iter()
+            .filter_map(move |landing| landing.root.source_of(path));
         sources.map(|source| format!("{}/{source}", self.number).into())
     }
 }

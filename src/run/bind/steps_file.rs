@@ -47,7 +47,12 @@ struct Writer<'a> {
 }
 
 impl Strand {
-    pub(super) fn new(view: View, chosen: &Chosen, steps: &[Step], process: u32) -> Result<Self, Unfit> {
+    pub(super) fn new(
+        view: View,
+        chosen: &Chosen,
+        steps: &[Step],
+        process: u32,
+    ) -> Result<Self, Unfit> {
         let transfer = match steps[0].job.transfer {
             Transfer::No if steps.iter().all(|step| step.moved.is_some()) => Transfer::IfNeeded,
             other => other,
@@ -55,13 +60,21 @@ impl Strand {
         let mut filler = Filler::new(view, steps);
         let fill = |step| match transfer {
             Transfer::No => Ok(Filled::default()),
-            _ => filler.fill(step).map_err(|why| Unfit::new(step.number, why)),
+            _ => filler
+                .fill(step)
+                .map_err(|why| Unfit::new(step.number, why)),
         };
         let filled: Vec<Filled> = steps.iter().map(fill).try_collect()?;
         let (shipping, packs) = (filler.shipping, filler.packs);
         let staging = shared::stage(view, steps);
         let requests = Requests::new(view, steps, shipping.bytes + staging.bytes);
-        let writer = Writer { view, steps, requests: &requests, staged: &staging.copies, transfer };
+        let writer = Writer {
+            view,
+            steps,
+            requests: &requests,
+            staged: &staging.copies,
+            transfer,
+        };
 
         let job_name = short_digest(format!("{} {process}", view.attempt_dir.display()).as_bytes());
         let mut sent = SentJob {
@@ -85,14 +98,33 @@ impl Strand {
                     ("prepare", &filled.lines),
                     ("collect", &outputs::collect(step)),
                     ("deliver", &outputs::deliver(step, steps)),
-                    ("tidy", &outputs::tidy(step, steps, &sent.droppable, commits_at_once)),
+                    (
+                        "tidy",
+                        &outputs::tidy(step, steps, &sent.droppable, commits_at_once),
+                    ),
                     ("leave", &leave),
                 ];
-                text.extend(functions.map(|(name, lines)| lines.function(format_args!("{name}_{}", step.number))));
+                text.extend(
+                    functions.map(|(name, lines)| {
+                        lines.function(format_args!("{name}_{}", step.number))
+                    }),
+                );
             }
-            sent.steps.push(SentStep { input_bytes: filled.bytes, later_inputs: filled.later, kept_outputs, ..sent_step(step) });
+            sent.steps.push(SentStep {
+                input_bytes: filled.bytes,
+                later_inputs: filled.later,
+                kept_outputs,
+                ..sent_step(step)
+            });
         }
-        Ok(Self { text, packs, shipping, requests, transfer, sent })
+        Ok(Self {
+            text,
+            packs,
+            shipping,
+            requests,
+            transfer,
+            sent,
+        })
     }
 }
 
@@ -101,10 +133,24 @@ fn sent_step(step: &Step) -> SentStep {
     SentStep {
         member: step.number,
         process: step.job.process,
-        declared_outputs: step.outputs.iter().flatten().map(|(path, _)| path.clone()).collect(),
-        roots: step.landings.iter().map(|landing| landing.root.clone()).collect(),
-        stderr: step.job.stderr.as_ref().map(|stderr| locate(&step.stream_target(stderr))),
+        declared_outputs: step
+            .outputs
+            .iter()
+            .flatten()
+            .map(|(path, _)| path.clone())
+            .collect(),
+        roots: step
+            .landings
+            .iter()
+            .map(|landing| landing.root.clone())
+            .collect(),
+        stderr: step
+            .job
+            .stderr
+            .as_ref()
+            .map(|stderr| locate(&step.stream_target(stderr))),
         log: step.job.log.as_ref().map(|log| locate(&log.text)),
+        reruns_on_failure: crate::plan::blocker::reruns_on_failure(step.job),
         ..SentStep::default()
     }
 }
@@ -120,41 +166,97 @@ impl Writer<'_> {
             ("most_lanes", self.requests.lanes.to_string()),
             ("lane_cpus", self.requests.lane_cpus.to_string()),
             ("lane_memory_mib", self.requests.lane_memory_mib.to_string()),
-            ("budget_seconds", self.view.record.budget_seconds.map_or(limit, |budget| budget.min(limit)).to_string()),
+            (
+                "budget_seconds",
+                self.view
+                    .record
+                    .budget_seconds
+                    .map_or(limit, |budget| budget.min(limit))
+                    .to_string(),
+            ),
             ("scratch", settings.scratch.clone().unwrap_or_default()),
-            ("cache_kib", settings.cache_size.map_or(1 << 40, |size| size.bytes / 1024).to_string()),
+            (
+                "cache_kib",
+                settings
+                    .cache_size
+                    .map_or(1 << 40, |size| size.bytes / 1024)
+                    .to_string(),
+            ),
             ("least_cached_kib", (LEAST_CACHED_BYTES / 1024).to_string()),
-            ("keep_bundles", if settings.keep_bundles { "yes" } else { "" }.into()),
+            (
+                "keep_bundles",
+                if settings.keep_bundles { "yes" } else { "" }.into(),
+            ),
             ("url_inputs", format!("/{url_names}/")),
-            ("own_journal", text(&attempt::own_journal(self.view.attempt_dir, process)).into()),
+            (
+                "own_journal",
+                text(&attempt::own_journal(self.view.attempt_dir, process)).into(),
+            ),
             ("other_journal", text(&sent.other_journal).into()),
         ];
-        values.map(|(name, value)| format!("{name}={}\n", word(&value))).concat()
+        values
+            .map(|(name, value)| format!("{name}={}\n", word(&value)))
+            .concat()
     }
 
     /// What later steps read, as the execute point may see it.
     fn watched(&self) -> Lines {
-        let later = || self.steps.iter().filter(|step| self.steps.iter().any(|earlier| step.follows(earlier)));
-        let inputs = later().flat_map(|step| &step.inputs).map(|input| &input.spelled).filter(|path| !is_url(path));
+        let later = || {
+            self.steps
+                .iter()
+                .filter(|step| self.steps.iter().any(|earlier| step.follows(earlier)))
+        };
+        let inputs = later()
+            .flat_map(|step| &step.inputs)
+            .map(|input| &input.spelled)
+            .filter(|path| !is_url(path));
         let descriptions = later().flat_map(|step| step.read_from);
         let mut lines = Lines::default();
-        lines.add(format_args!("watch {}", descriptions.unique().map(|path| word(path)).join(" ")));
-        lines.add(format_args!("[ -z \"$transfer\" ] || watch {}", inputs.unique().map(|path| word(path)).join(" ")));
+        lines.add(format_args!(
+            "watch {}",
+            descriptions.unique().map(|path| word(path)).join(" ")
+        ));
+        lines.add(format_args!(
+            "[ -z \"$transfer\" ] || watch {}",
+            inputs.unique().map(|path| word(path)).join(" ")
+        ));
         lines
     }
 
     fn step(&self, step: &Step) -> String {
         let (number, member) = (step.number, &self.view.record.members[step.number]);
-        let needs = member.parents.iter().filter(|&&parent| self.steps.iter().any(|step| step.number == parent));
-        let aborts = member.control.abort.filter(|_| member.control.post.is_none());
-        let mut text = format!("\n# {:?}\nneeds_{number}='{}'", step.name, needs.format(" "));
-        let _ = write!(text, " aborts_{number}={}", aborts.map(|abort| abort.on.to_string()).unwrap_or_default());
-        let _ = writeln!(text, " uploads_{number}={}", if step.uploads.is_empty() { "" } else { "yes" });
+        let needs = member
+            .parents
+            .iter()
+            .filter(|&&parent| self.steps.iter().any(|step| step.number == parent));
+        let aborts = member
+            .control
+            .abort
+            .filter(|_| member.control.post.is_none());
+        let mut text = format!(
+            "\n# {:?}\nneeds_{number}='{}'",
+            step.name,
+            needs.format(" ")
+        );
+        let _ = write!(
+            text,
+            " aborts_{number}={}",
+            aborts.map(|abort| abort.on.to_string()).unwrap_or_default()
+        );
+        let _ = writeln!(
+            text,
+            " uploads_{number}={}",
+            if step.uploads.is_empty() { "" } else { "yes" }
+        );
         if self.transfer != Transfer::No {
-            text += &self.start(step, false).function(format_args!("start_{number}"));
+            text += &self
+                .start(step, false)
+                .function(format_args!("start_{number}"));
         }
         if self.transfer != Transfer::Yes {
-            text += &self.start(step, true).function(format_args!("start_in_place_{number}"));
+            text += &self
+                .start(step, true)
+                .function(format_args!("start_in_place_{number}"));
         }
         text
     }
@@ -162,13 +264,20 @@ impl Writer<'_> {
     fn start(&self, step: &Step, in_place: bool) -> Lines {
         let (job, mut lines) = (step.job, Lines::default());
         let moved = step.moved.iter().flatten().filter(|_| !in_place);
-        let bundles = if moved.clone().next().is_some() { shared::Bundles::default() } else { shared::bundles(self.view, step, in_place) };
+        let bundles = if moved.clone().next().is_some() {
+            shared::Bundles::default()
+        } else {
+            shared::bundles(self.view, step, in_place)
+        };
         let mut replacements = [self.staged, &bundles.copies].concat();
         for (path, name) in moved {
             lines.add(format_args!("make_parent {}", under("sandbox", name)));
             replacements.extend((!path.is_empty()).then(|| (path.clone(), under("sandbox", name))));
         }
-        lines.add(format_args!("describe {}", self.job_ad(step).iter().map(|line| word(line)).join(" ")));
+        lines.add(format_args!(
+            "describe {}",
+            self.job_ad(step).iter().map(|line| word(line)).join(" ")
+        ));
         let sandboxed = job.transfer_executable && !in_place;
         let program = match &step.executable {
             executable if sandboxed => under("sandbox", path::name(executable)),
@@ -176,11 +285,26 @@ impl Writer<'_> {
             executable => under("PWD", executable),
         };
         let streams = if in_place {
-            lines.add(format_args!("cd {} || give_up initialdir", word(&text(&step.initialdir))));
-            [&job.stdin, &job.stdout, &job.stderr].map(|stream| stream.as_ref().map(|stream| word(&text(&Path::new(".").join(&stream.text)))))
+            lines.add(format_args!(
+                "cd {} || give_up initialdir",
+                word(&text(&step.initialdir))
+            ));
+            [&job.stdin, &job.stdout, &job.stderr].map(|stream| {
+                stream
+                    .as_ref()
+                    .map(|stream| word(&text(&Path::new(".").join(&stream.text))))
+            })
         } else {
-            let stderr = if step.shares_streams() { "_condor_stdout" } else { "_condor_stderr" };
-            let names = [job.stdin.as_ref().map(|stdin| step.stdin_name(stdin)), job.stdout.as_ref().map(|_| "_condor_stdout"), job.stderr.as_ref().map(|_| stderr)];
+            let stderr = if step.shares_streams() {
+                "_condor_stdout"
+            } else {
+                "_condor_stderr"
+            };
+            let names = [
+                job.stdin.as_ref().map(|stdin| step.stdin_name(stdin)),
+                job.stdout.as_ref().map(|_| "_condor_stdout"),
+                job.stderr.as_ref().map(|_| stderr),
+            ];
             names.map(|name| name.map(|name| under("sandbox", name)))
         };
         if sandboxed {
@@ -188,15 +312,26 @@ impl Writer<'_> {
         }
         lines.add(format_args!("startable {program}"));
         lines.append(&bundles.divert);
-        let environment = job.environment.iter().filter(|(name, _)| !IMPOSED.contains(&name.as_str()) && !name.starts_with("_CONDOR_"));
-        let environment = environment.map(|(name, value)| format!("{}={}", word(name), word_with(&value.text, &replacements)));
-        let hides_gpus = self.requests.has_gpus && matches!(job.gpus, Amount::Unset | Amount::Fixed(0));
-        let words = [self.requests.threads(job)].into_iter()
+        let environment = job
+            .environment
+            .iter()
+            .filter(|(name, _)| !IMPOSED.contains(&name.as_str()) && !name.starts_with("_CONDOR_"));
+        let environment = environment.map(|(name, value)| {
+            format!("{}={}", word(name), word_with(&value.text, &replacements))
+        });
+        let hides_gpus =
+            self.requests.has_gpus && matches!(job.gpus, Amount::Unset | Amount::Fixed(0));
+        let words = [self.requests.threads(job)]
+            .into_iter()
             .chain(streams.map(|stream| stream.unwrap_or_else(|| "/dev/null".into())))
             .chain(hides_gpus.then(|| NO_GPUS.into()))
             .chain(environment)
             .chain([program])
-            .chain(job.arguments.iter().map(|argument| word_with(&argument.text, &replacements)));
+            .chain(
+                job.arguments
+                    .iter()
+                    .map(|argument| word_with(&argument.text, &replacements)),
+            );
         lines.add(format_args!("launch {}", words.format(" ")));
         lines.append(&bundles.move_back);
         lines
@@ -205,13 +340,21 @@ impl Writer<'_> {
     /// What a program may look up in `$_CONDOR_JOB_AD`.
     fn job_ad(&self, step: &Step) -> Vec<String> {
         let job = step.job;
-        let requests = [("RequestCpus", &job.cpus), ("RequestMemory", &job.memory_mib), ("RequestDisk", &job.disk_kib)];
-        let fixed = requests.into_iter().filter_map(|(name, amount)| match amount {
-            Amount::Fixed(amount) => Some(format!("{name} = {amount}")),
-            Amount::Unset if name == "RequestCpus" => Some(format!("{name} = 1")),
-            _ => None,
+        let requests = [
+            ("RequestCpus", &job.cpus),
+            ("RequestMemory", &job.memory_mib),
+            ("RequestDisk", &job.disk_kib),
+        ];
+        let fixed = requests
+            .into_iter()
+            .filter_map(|(name, amount)| match amount {
+                Amount::Fixed(amount) => Some(format!("{name} = {amount}")),
+                Amount::Unset if name == "RequestCpus" => Some(format!("{name} = 1")),
+                _ => None,
+            });
+        let attributes = job.commands.iter().filter_map(|(name, value)| {
+            Some(format!("{} = {}", name.strip_prefix("MY.")?, value.text))
         });
-        let attributes = job.commands.iter().filter_map(|(name, value)| Some(format!("{} = {}", name.strip_prefix("MY.")?, value.text)));
         let own = [
             format!("DAGNodeName = {}", classad_string(&step.name)),
             format!("ProcId = {}", job.process),

@@ -12,7 +12,10 @@ impl Arguments {
     }
 
     pub fn values<'a>(&'a self, option: &'a str) -> impl Iterator<Item = &'a OsStr> {
-        let pairs = self.0.windows(2).filter(move |pair| pair[0].eq_ignore_ascii_case(option));
+        let pairs = self
+            .0
+            .windows(2)
+            .filter(move |pair| pair[0].eq_ignore_ascii_case(option));
         pairs.map(|pair| pair[1].as_os_str())
     }
 
@@ -26,8 +29,15 @@ impl Arguments {
 
     /// DAGMan recovers if this file is there when it starts, and removes it when it has ended.
     pub fn lock_file(&self) -> PathBuf {
-        let default = || crate::run::activity::with_suffix(self.dags().first().map_or(Path::new(""), |dag| dag), ".lock");
-        self.values("-Lockfile").last().map_or_else(default, PathBuf::from)
+        let default = || {
+            crate::run::activity::with_suffix(
+                self.dags().first().map_or(Path::new(""), |dag| dag),
+                ".lock",
+            )
+        };
+        self.values("-Lockfile")
+            .last()
+            .map_or_else(default, PathBuf::from)
     }
 
     pub fn recovers(&self) -> bool {
@@ -37,7 +47,9 @@ impl Arguments {
     /// Gives each use of the option the next value.
     pub fn replace(&mut self, option: &str, mut values: impl Iterator<Item = PathBuf>) {
         for index in 1..self.0.len() {
-            if self.0[index - 1].eq_ignore_ascii_case(option) && let Some(value) = values.next() {
+            if self.0[index - 1].eq_ignore_ascii_case(option)
+                && let Some(value) = values.next()
+            {
                 self.0[index] = value.into();
             }
         }

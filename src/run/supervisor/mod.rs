@@ -33,7 +33,11 @@ pub const CONFIG_VARIABLE: &str = "_CONDOR_DAGMAN_CONFIG_FILE";
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
 
 /// `learn` is called when the run has ended.
-pub fn supervise(dir: PlanDir, arguments: Arguments, learn: impl FnOnce(&Site)) -> io::Result<ExitStatus> {
+pub fn supervise(
+    dir: PlanDir,
+    arguments: Arguments,
+    learn: impl FnOnce(&Site),
+) -> io::Result<ExitStatus> {
     let lock = fs_err::File::open(dir.lock())?;
     lock.file().lock()?;
     let site = open_run(dir, &arguments)?;
@@ -103,13 +107,22 @@ fn users_dag(site: &Site) -> PathBuf {
     site.manifest.run_dir.join(&site.manifest.files[0])
 }
 
-fn run_dagman(site: &Site, mut arguments: Arguments, mut tick: impl FnMut()) -> io::Result<ExitStatus> {
+fn run_dagman(
+    site: &Site,
+    mut arguments: Arguments,
+    mut tick: impl FnMut(),
+) -> io::Result<ExitStatus> {
     let files = &site.manifest.files;
-    arguments.replace("-Dag", (0..files.len()).map(|scope| site.dir.dag(files, scope)));
+    arguments.replace(
+        "-Dag",
+        (0..files.len()).map(|scope| site.dir.dag(files, scope)),
+    );
     arguments.replace("-Config", std::iter::once(site.dir.config()));
     arguments.replace("-dagman", std::iter::once(site.dir.supervisor()));
     arguments.remove("-UseDagDir");
-    let mut signals = signal_hook::iterator::Signals::new([SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2])?;
+    let mut signals = signal_hook::iterator::Signals::new([
+        SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2,
+    ])?;
     let (sender, signalled) = mpsc::channel();
     std::thread::spawn(move || signals.forever().try_for_each(|signal| sender.send(signal)));
     let mut dagman = Command::new(real_dagman(&site.manifest.assumed.dagman))
@@ -121,7 +134,12 @@ fn run_dagman(site: &Site, mut arguments: Arguments, mut tick: impl FnMut()) -> 
         if let Some(status) = dagman.try_wait()? {
             return Ok(status);
         }
-        match signalled.recv_timeout(POLL_INTERVAL).ok().filter(|&signal| signal != SIGCHLD).and_then(Signal::from_named_raw) {
+        match signalled
+            .recv_timeout(POLL_INTERVAL)
+            .ok()
+            .filter(|&signal| signal != SIGCHLD)
+            .and_then(Signal::from_named_raw)
+        {
             Some(signal) => drop(kill_process(Pid::from_child(&dagman), signal)),
             None => tick(),
         }
@@ -135,11 +153,19 @@ pub fn real_dagman(found: &Option<PathBuf>) -> &Path {
 /// The job's own `periodic_remove` would do it too, but only after a minute.
 fn remove_held_runners(events: &[Event]) {
     let is_held_for_cause = |event: &&Event| matches!(event.kind, EventKind::Held { code, .. } if code != 1 && code != 15);
-    for cluster in itertools::Itertools::unique(events.iter().filter(is_held_for_cause).map(|event| event.job.cluster)) {
-        let ours = format!("ClusterId == {cluster} && JobStatus == 5 && LocalitySteps =!= undefined");
+    for cluster in itertools::Itertools::unique(
+        events
+            .iter()
+            .filter(is_held_for_cause)
+            .map(|event| event.job.cluster),
+    ) {
+        let ours =
+            format!("ClusterId == {cluster} && JobStatus == 5 && LocalitySteps =!= undefined");
         let reason = format!("{OUR_REMOVAL}: the job was held, so its steps will run one by one");
         // It fails for a node that runs as written, which stays held.
-        let _ = Tool::new("condor_rm").args(["-constraint", &ours, "-reason", &reason]).text();
+        let _ = Tool::new("condor_rm")
+            .args(["-constraint", &ours, "-reason", &reason])
+            .text();
     }
 }
 
@@ -153,10 +179,14 @@ fn mirror_halt_file(site: &Site) -> io::Result<()> {
 
 fn hand_out_records(site: &Site) -> io::Result<()> {
     for suffix in [".nodes.log", ".metrics"] {
-        let (planned, theirs) = (with_suffix(&site.planned_dag(), suffix), with_suffix(&users_dag(site), suffix));
+        let (planned, theirs) = (
+            with_suffix(&site.planned_dag(), suffix),
+            with_suffix(&users_dag(site), suffix),
+        );
         remove_tree(&theirs)?;
         if planned.exists() {
-            fs_err::hard_link(&planned, &theirs).or_else(|_| fs_err::copy(&planned, &theirs).map(drop))?;
+            fs_err::hard_link(&planned, &theirs)
+                .or_else(|_| fs_err::copy(&planned, &theirs).map(drop))?;
         }
     }
     Ok(())
@@ -166,7 +196,9 @@ fn tidy_up(site: &Site, succeeded: bool) -> io::Result<()> {
     remove_tree(&site.path("unfinished"))?;
     clear_scratch(site, succeeded).map_err(io::Error::other)?;
     if succeeded {
-        super::bind::tarball_dirs(site).chain([site.dir.packs()]).try_for_each(|packs| remove_tree(&packs))?;
+        super::bind::tarball_dirs(site)
+            .chain([site.dir.packs()])
+            .try_for_each(|packs| remove_tree(&packs))?;
     }
     Ok(())
 }

@@ -22,7 +22,11 @@ const BROUGHT_IN: &str = "# Brought in by condor-locality\n";
 type Names = FxHashSet<Text>;
 
 fn users_dags(site: &Site) -> Vec<PathBuf> {
-    site.manifest.files.iter().map(|file| site.manifest.run_dir.join(file)).collect()
+    site.manifest
+        .files
+        .iter()
+        .map(|file| site.manifest.run_dir.join(file))
+        .collect()
 }
 
 fn planned_dags(site: &Site) -> Vec<PathBuf> {
@@ -38,7 +42,10 @@ pub fn bring_in(site: &Site, arguments: &Arguments) -> io::Result<Names> {
         _ => rescue::latest(dags),
     };
     if arguments.recovers() || site.manifest.lone_submit_file {
-        return Ok(picked(&planned)?.into_iter().flat_map(|rescue| rescue.done).collect());
+        return Ok(picked(&planned)?
+            .into_iter()
+            .flat_map(|rescue| rescue.done)
+            .collect());
     }
     // The others only tell DAGMan which number comes next.
     for number in 1..=HIGHEST_NUMBER {
@@ -49,17 +56,34 @@ pub fn bring_in(site: &Site, arguments: &Arguments) -> io::Result<Names> {
             fs_err::write(copy, BROUGHT_IN)?;
         }
     }
-    let Some(rescue) = picked(&theirs)? else { return Ok(Names::default()) };
+    let Some(rescue) = picked(&theirs)? else {
+        return Ok(Names::default());
+    };
     let mut done: Names = rescue.done.into_iter().collect();
     undo_for_missing_temporaries(site, &mut done)?;
     let mut grouped = Names::default();
     for record in GroupRecord::read_all(&site.dir)? {
         let (offset, record) = record?;
-        grouped.extend(record.members.iter().map(|member| Text::from(member.name())));
-        let is_done: Vec<bool> = record.members.iter().map(|member| done.contains(member.name())).collect();
+        grouped.extend(
+            record
+                .members
+                .iter()
+                .map(|member| Text::from(member.name())),
+        );
+        let is_done: Vec<bool> = record
+            .members
+            .iter()
+            .map(|member| done.contains(member.name()))
+            .collect();
         if is_done.contains(&true) && is_done.contains(&false) {
             let mut group = Group::lock(site, offset, &record)?;
-            group.state.nodes.iter_mut().zip(&is_done).filter(|&(_, &done)| done).for_each(|(node, _)| node.phase = Phase::Done);
+            group
+                .state
+                .nodes
+                .iter_mut()
+                .zip(&is_done)
+                .filter(|&(_, &done)| done)
+                .for_each(|(node, _)| node.phase = Phase::Done);
             group.save()?;
         }
         // DAGMan 23 cannot have a finished child of an unfinished parent.
@@ -68,7 +92,10 @@ pub fn bring_in(site: &Site, arguments: &Arguments) -> io::Result<Names> {
         }
     }
     let text = rewrite(&fs_err::read(&rescue.path)?, &done, &grouped);
-    write_atomically(&rescue::path(&planned, rescue.number), (BROUGHT_IN.to_owned() + &text).as_bytes())?;
+    write_atomically(
+        &rescue::path(&planned, rescue.number),
+        (BROUGHT_IN.to_owned() + &text).as_bytes(),
+    )?;
     Ok(done)
 }
 
@@ -79,13 +106,17 @@ pub fn hand_out(site: &Site) -> io::Result<()> {
         return Ok(());
     }
     // Going back to an earlier rescue file sets the later ones aside.
-    for number in (1..=HIGHEST_NUMBER).filter(|&number| with_suffix(&rescue::path(&planned, number), ".old").exists()) {
+    for number in (1..=HIGHEST_NUMBER)
+        .filter(|&number| with_suffix(&rescue::path(&planned, number), ".old").exists())
+    {
         let path = rescue::path(&theirs, number);
         if path.exists() {
             fs_err::rename(&path, with_suffix(&path, ".old"))?;
         }
     }
-    let Some(rescue) = rescue::latest(&planned)? else { return Ok(()) };
+    let Some(rescue) = rescue::latest(&planned)? else {
+        return Ok(());
+    };
     let written = fs_err::read(&rescue.path)?;
     if written.starts_with(BROUGHT_IN.as_bytes()) {
         return Ok(());
@@ -97,22 +128,37 @@ pub fn hand_out(site: &Site) -> io::Result<()> {
         let (offset, record) = record?;
         let lead = Text::from(format!("{LEAD_PREFIX}{offset}"));
         done.remove(&lead);
-        grouped.extend(record.members.iter().map(|member| Text::from(member.name())).chain([lead]));
+        grouped.extend(
+            record
+                .members
+                .iter()
+                .map(|member| Text::from(member.name()))
+                .chain([lead]),
+        );
         if begun.contains_key(&offset) {
             done.extend(finished_members(site, offset, &record)?);
         }
     }
     undo_for_missing_temporaries(site, &mut done)?;
-    write_atomically(&rescue::path(&theirs, rescue.number), rewrite(&written, &done, &grouped).as_bytes())
+    write_atomically(
+        &rescue::path(&theirs, rescue.number),
+        rewrite(&written, &done, &grouped).as_bytes(),
+    )
 }
 
 /// DAGMan does not know of steps that ran ahead of it, or that finished in a job it removed.
 fn finished_members(site: &Site, offset: u64, record: &GroupRecord) -> io::Result<Vec<Text>> {
     let mut group = Group::lock(site, offset, record)?;
     let leaders: Vec<usize> = group.state.open.keys().copied().collect();
-    let closed = leaders.into_iter().try_for_each(|leader| group.collect(leader, None));
+    let closed = leaders
+        .into_iter()
+        .try_for_each(|leader| group.collect(leader, None));
     super::note(site, closed.and_then(|()| group.settle()));
-    let finished = group.state.nodes.iter().filter(|node| node.phase == Phase::Done);
+    let finished = group
+        .state
+        .nodes
+        .iter()
+        .filter(|node| node.phase == Phase::Done);
     Ok(finished.map(|node| node.name.clone()).collect())
 }
 
@@ -120,12 +166,26 @@ fn finished_members(site: &Site, offset: u64, record: &GroupRecord) -> io::Resul
 /// them all that comes after.
 fn undo_for_missing_temporaries(site: &Site, done: &mut Names) -> io::Result<()> {
     let watchlist = Watchlist::read(&site.dir)?;
-    let names: FxHashMap<NodeId, &Text> = watchlist.nodes.iter().filter(|node| !node.done).map(|node| (node.id, &node.name)).collect();
-    let mut missing: Vec<_> = watchlist.temporaries.iter().filter(|temporary| !site.manifest.run_dir.join(&temporary.path).exists()).collect();
+    let names: FxHashMap<NodeId, &Text> = watchlist
+        .nodes
+        .iter()
+        .filter(|node| !node.done)
+        .map(|node| (node.id, &node.name))
+        .collect();
+    let mut missing: Vec<_> = watchlist
+        .temporaries
+        .iter()
+        .filter(|temporary| !site.manifest.run_dir.join(&temporary.path).exists())
+        .collect();
     let mut workflow = None;
     loop {
         let is_undone = |node: &NodeId| names.get(node).is_some_and(|&name| !done.contains(name));
-        let needed: Vec<_> = missing.extract_if(.., |temporary| temporary.readers.iter().any(is_undone) && !temporary.producers.iter().any(is_undone)).collect();
+        let needed: Vec<_> = missing
+            .extract_if(.., |temporary| {
+                temporary.readers.iter().any(is_undone)
+                    && !temporary.producers.iter().any(is_undone)
+            })
+            .collect();
         if needed.is_empty() {
             return Ok(());
         }
@@ -134,8 +194,18 @@ fn undo_for_missing_temporaries(site: &Site, done: &mut Names) -> io::Result<()>
             none => none.insert(Workflow::load(site.manifest.request()).map_err(io::Error::other)?),
         };
         for temporary in needed {
-            log(&site.dir, format_args!("the temporary file {} is needed again, so it will be made again", temporary.path));
-            let mut left: Vec<NodeId> = temporary.producers.iter().filter_map(|node| workflow.find(names.get(node)?)).collect();
+            log(
+                &site.dir,
+                format_args!(
+                    "the temporary file {} is needed again, so it will be made again",
+                    temporary.path
+                ),
+            );
+            let mut left: Vec<NodeId> = temporary
+                .producers
+                .iter()
+                .filter_map(|node| workflow.find(names.get(node)?))
+                .collect();
             while let Some(node) = left.pop() {
                 if done.remove(&workflow.node(node).name) {
                     left.extend(workflow.graph.children(node));
@@ -154,5 +224,9 @@ fn rewrite(file: &[u8], done: &Names, grouped: &Names) -> String {
         _ => true,
     };
     let done = itertools::sorted(done).map(|name| format!("DONE {name}\n"));
-    file.lines().filter(stays).map(|line| format!("{line}\n")).chain(done).collect()
+    file.lines()
+        .filter(stays)
+        .map(|line| format!("{line}\n"))
+        .chain(done)
+        .collect()
 }

@@ -9,13 +9,16 @@ use crate::run::site::Site;
 
 /// More than a negotiation cycle. A machine that takes longer is busy or gone.
 const LONGEST_WAIT: Duration = Duration::from_secs(70);
-const REMOVAL: &str = r#"cd "$1/condor-locality-$(id -u)" || exit 0; chmod -R u+rwX "$2"-*; rm -rf "$2"-*"#;
+const REMOVAL: &str =
+    r#"cd "$1/condor-locality-$(id -u)" || exit 0; chmod -R u+rwX "$2"-*; rm -rf "$2"-*"#;
 
 /// Sends a small job to each machine that holds something. With `waits`, returns only when
 /// those that hold intermediates have run. What they miss expires.
 pub fn clear_scratch(site: &Site, waits: bool) -> Result<(), ToolError> {
-    let Some(scratch) = &site.manifest.settings.scratch else { return Ok(()) };
-    let Some(arguments) = quote_arguments(&["-c", REMOVAL, "sh", scratch, &site.token()]) else { return Ok(()) };
+    let Some(scratch) = &site.manifest.settings.scratch else {
+        return Ok(());
+    };
+    let arguments = quote_arguments(&["-c", REMOVAL, "sh", scratch, &site.token()]);
     let mut awaited = Vec::new();
     let holders = cache::holders(site);
     for (machine, holds_intermediates) in &holders {
@@ -34,7 +37,11 @@ pub fn clear_scratch(site: &Site, waits: bool) -> Result<(), ToolError> {
         let _ = wake_schedd();
     }
     let deadline = Instant::now() + LONGEST_WAIT;
-    while waits && !awaited.is_empty() && Instant::now() < deadline && !queue::jobs(&awaited.join(" || "), &["ClusterId"])?.is_empty() {
+    while waits
+        && !awaited.is_empty()
+        && Instant::now() < deadline
+        && !queue::jobs(&awaited.join(" || "), &["ClusterId"])?.is_empty()
+    {
         std::thread::sleep(Duration::from_secs(1));
     }
     Ok(())

@@ -30,14 +30,26 @@ impl<'a> Sweeper<'a> {
         let temporaries = temporaries.into_owned();
         let mut waited_for: FxHashMap<NodeId, Vec<usize>> = FxHashMap::default();
         for (number, temporary) in temporaries.iter().enumerate() {
-            temporary.outlives().for_each(|&node| waited_for.entry(node).or_default().push(number));
+            temporary
+                .outlives()
+                .for_each(|&node| waited_for.entry(node).or_default().push(number));
         }
-        let finished: Vec<Text> = nodes.iter().filter(|node| node.done || done.contains(&node.name)).map(|node| node.name.clone()).collect();
+        let finished: Vec<Text> = nodes
+            .iter()
+            .filter(|node| node.done || done.contains(&node.name))
+            .map(|node| node.name.clone())
+            .collect();
         let mut sweeper = Self {
             site,
             tracker: Tracker::default(),
-            nodes: nodes.into_iter().map(|node| (node.name.clone(), node)).collect(),
-            waiting: temporaries.iter().map(|temporary| temporary.outlives().count()).collect(),
+            nodes: nodes
+                .into_iter()
+                .map(|node| (node.name.clone(), node))
+                .collect(),
+            waiting: temporaries
+                .iter()
+                .map(|temporary| temporary.outlives().count())
+                .collect(),
             temporaries,
             waited_for,
         };
@@ -47,7 +59,11 @@ impl<'a> Sweeper<'a> {
 
     pub fn tick(&mut self, events: &[Event]) {
         for event in events {
-            if self.nodes.get(&event.node).is_some_and(|node| self.tracker.record(event, node.has_post_script)) {
+            if self
+                .nodes
+                .get(&event.node)
+                .is_some_and(|node| self.tracker.record(event, node.has_post_script))
+            {
                 self.succeed(&event.node);
             }
         }
@@ -55,13 +71,21 @@ impl<'a> Sweeper<'a> {
 
     /// Some files may be needed by any node, and so wait for the whole workflow.
     pub fn finish(self, succeeded: bool) {
-        let is_due = |&(temporary, &waiting): &(&Temporary, &usize)| succeeded && temporary.guards.is_none() && waiting == 0;
-        self.temporaries.iter().zip(&self.waiting).filter(is_due).for_each(|(temporary, _)| self.delete(temporary));
+        let is_due = |&(temporary, &waiting): &(&Temporary, &usize)| {
+            succeeded && temporary.guards.is_none() && waiting == 0
+        };
+        self.temporaries
+            .iter()
+            .zip(&self.waiting)
+            .filter(is_due)
+            .for_each(|(temporary, _)| self.delete(temporary));
     }
 
     fn succeed(&mut self, name: &str) {
         let node = &self.nodes[name];
-        if node.awaited && let Err(error) = fs_err::write(self.site.success_marker(node.id), "") {
+        if node.awaited
+            && let Err(error) = fs_err::write(self.site.success_marker(node.id), "")
+        {
             log(&self.site.dir, error);
         }
         for number in self.waited_for.remove(&node.id).unwrap_or_default() {

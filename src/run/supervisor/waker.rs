@@ -23,14 +23,28 @@ pub struct Waker {
 
 impl Waker {
     pub fn new(version: Version) -> Self {
-        Self { is_needed: version >= Version(25, 14, 0), is_due: false, paid_until: Instant::now(), last: None }
+        Self {
+            is_needed: version >= Version(25, 14, 0),
+            is_due: false,
+            paid_until: Instant::now(),
+            last: None,
+        }
     }
 
     pub fn tick(&mut self, events: &[Event]) {
-        self.is_due |= events.iter().any(|event| event.kind == EventKind::Submitted && event.job.is_real());
+        self.is_due |= events
+            .iter()
+            .any(|event| event.kind == EventKind::Submitted && event.job.is_real());
         let now = Instant::now();
-        let has_rested = self.last.as_ref().is_none_or(|(at, call)| call.is_finished() && now > *at + SHORTEST_PAUSE);
-        if self.is_needed && self.is_due && has_rested && self.paid_until < now + AVERAGE_PAUSE * BURST {
+        let has_rested = self
+            .last
+            .as_ref()
+            .is_none_or(|(at, call)| call.is_finished() && now > *at + SHORTEST_PAUSE);
+        if self.is_needed
+            && self.is_due
+            && has_rested
+            && self.paid_until < now + AVERAGE_PAUSE * BURST
+        {
             self.is_due = false;
             self.paid_until = self.paid_until.max(now) + AVERAGE_PAUSE;
             // If it fails, the job starts with the periodic pass.
