@@ -15,8 +15,7 @@ shift
 cp -L --parents /usr/bin/busybox $(ldd /usr/bin/busybox | grep -o '/[^ ]*') "$root"
 for applet; do ln -s /usr/bin/busybox "$root/bin/$applet"; done
 head -c 10000000 /dev/urandom >"$root/ballast"
-tools=$(dirname "$(condor_config_val SINGULARITY)")
-PATH=$PATH:$tools apptainer --silent build "$name.sif" "$root"
+apptainer --silent build "$name.sif" "$root"
 "#;
 
 const NO_SHELL: &str = r#"
@@ -39,6 +38,9 @@ queue
 seed
 "#;
 
+/// HTCondor's trial run of an image needs a shell in it.
+const CONFIG: &str = "SINGULARITY_BIND_EXPR = \"/shared\"\nSINGULARITY_RUN_TEST_BEFORE_JOB = false";
+
 fn in_containers(files: &str) -> Case<'_> {
     let hardware = Hardware {
         apptainer: true,
@@ -46,7 +48,7 @@ fn in_containers(files: &str) -> Case<'_> {
     };
     Case {
         files,
-        hardware: hardware.with("SINGULARITY_BIND_EXPR = \"/shared\""),
+        hardware: hardware.with(CONFIG),
         ignored: &["*.sif"],
         ..Case::default()
     }

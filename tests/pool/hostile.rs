@@ -7,15 +7,15 @@ const NAMES: &str = r#"
 --- main.dag
 JOB a;b&c named.sub
 JOB `id`$HOME named.sub
-JOB it's*é数据 named.sub
+JOB x'y'*é数据 named.sub
 JOB -rf|..%s named.sub
 VARS a;b&c n="1" from="seed"
 VARS `id`$HOME n="2" from="1.tmp"
-VARS it's*é数据 n="3" from="2.tmp"
+VARS x'y'*é数据 n="3" from="2.tmp"
 VARS -rf|..%s n="4" from="3.tmp"
 PARENT a;b&c CHILD `id`$HOME
-PARENT `id`$HOME CHILD it's*é数据
-PARENT it's*é数据 CHILD -rf|..%s
+PARENT `id`$HOME CHILD x'y'*é数据
+PARENT x'y'*é数据 CHILD -rf|..%s
 SCRIPT POST -rf|..%s record $JOB $RETURN `id` ;
 --- named.sub
 executable = step

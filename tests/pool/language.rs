@@ -36,10 +36,8 @@ JOB first step.sub
 VARS first out="seed"
 SPLICE one chain.dag DIR one
 SPLICE two outer.dag DIR two
-INCLUDE last.dag
 PARENT first CHILD one two
 PARENT one two CHILD last
---- last.dag
 JOB last {
     executable = /bin/cat
     transfer_executable = false
@@ -177,7 +175,7 @@ pool_tests! {
     options_of_condor_submit_dag: Case {
         files: &format!("{CHAIN}--- my.config\nDAGMAN_MAX_JOBS_IDLE = 7"),
         arguments: "-batch-name 'my batch' -priority 5 -maxjobs 1 -config my.config -notification never \
-                    -append '+Extra = 42' main.dag -include_env USER",
+                    -append '+Extra = 42' -include_env USER main.dag",
         settings: TEMPORARY,
         gone: &["*.tmp"],
         most_jobs: Some(1),

@@ -13,6 +13,7 @@ macro_rules! pool_tests {
 
 mod containers;
 mod default_timers;
+mod examples;
 mod failures;
 mod file_systems;
 mod graphs;

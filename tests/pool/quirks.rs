@@ -141,9 +141,10 @@ pool_tests! {
         ..Case::default()
     };
 
+    // Without a `success_exit_code`, HTCondor takes every exit for a success.
     outputs_only_on_success: Case {
         endings: &["1"],
-        each: &|run| assert!(!run.path("partial").exists()),
+        each: &|run| assert!(run.path("partial").exists()),
         ..fused(&chain(&[
             "",
             "when_to_transfer_output = ON_SUCCESS\ntransfer_output_files = partial\n\

@@ -172,24 +172,23 @@ impl Pool {
     }
 
     /// Where to find a path of the access point: under /shared, or in or relative to the home.
-    pub fn outside(&self, path: &str) -> PathBuf {
-        let path = Path::new(path);
+    pub fn outside(&self, path: impl AsRef<Path>) -> PathBuf {
+        let path = Path::new("/home/user").join(path);
         match path.strip_prefix("/shared") {
             Ok(rest) => self.state.join("shared").join(rest),
             Err(_) => self
                 .state
                 .join("home")
-                .join(path.strip_prefix("/home/user").unwrap_or(path)),
+                .join(path.strip_prefix("/home/user").unwrap()),
         }
     }
 
     /// Writes files for the user. A line `--- PATH` starts each; those with `#!` are executable.
     pub fn write(&self, directory: &str, files: &str) {
-        let directory = self.outside(directory);
-        fs::create_dir_all(&directory).unwrap();
+        fs::create_dir_all(self.outside(directory)).unwrap();
         for file in format!("\n{files}").split("\n--- ").skip(1) {
             let (name, text) = file.split_once('\n').unwrap_or((file, ""));
-            let path = directory.join(name);
+            let path = self.outside(Path::new(directory).join(name));
             fs::create_dir_all(path.parent().unwrap()).unwrap();
             fs::write(&path, format!("{}\n", text.trim_end_matches('\n'))).unwrap();
             let mode = if text.starts_with("#!") { 0o755 } else { 0o644 };

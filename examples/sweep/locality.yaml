@@ -1,0 +1,1 @@
+temporary: ["*.trajectory"]
