@@ -11,7 +11,7 @@ use similar::TextDiff;
 
 use super::load::LoadArgs;
 use super::{Failure, Outcome};
-use crate::emit::{self, PlannedDag};
+use crate::emit::{self, Groups, PlannedDag};
 use crate::plan::Plan;
 use crate::run::bind::{self, View};
 use crate::run::site::Site;
@@ -45,6 +45,7 @@ pub struct Args {
 struct Preview<'a> {
     workflow: &'a Workflow,
     plan: &'a Plan,
+    groups: &'a Groups<'a>,
     dag: PlannedDag<'a>,
     site: Site,
     diff: bool,
@@ -67,10 +68,12 @@ pub fn run(args: Args) -> Outcome {
         .iter()
         .map(|name| find(workflow, name))
         .try_collect()?;
+    let groups = &Groups::new(workflow, plan, &mut io::sink())?;
     let preview = Preview {
         workflow,
         plan,
-        dag: PlannedDag::new(workflow, plan, &loaded.dir, &mut io::sink())?,
+        groups,
+        dag: PlannedDag::new(groups, &loaded.dir),
         site: Site {
             dir: loaded.dir.clone(),
             manifest: loaded.manifest(&decision),
@@ -152,7 +155,7 @@ impl Preview<'_> {
         for &id in nodes {
             let node = self.workflow.node(id);
             let statements = &self.workflow.scopes[node.scope as usize].statements;
-            let own = statements.iter().filter(|statement| matches!(statement.role, Role::Declares(node) | Role::Sets(_, node) if node == id));
+            let own = statements.iter().filter(|statement| matches!(statement.role, Role::Declares(node) | Role::Sets(_, node) if self.groups.stand_in(node) == self.groups.stand_in(id)));
             let (mut before, mut after) = (String::new(), Vec::new());
             for statement in own {
                 before += &format!("{}\n", self.workflow.sources.text(statement.span));
@@ -169,7 +172,7 @@ impl Preview<'_> {
                 (self.workflow.sources.locate(node.span).0, &before),
                 out,
             )?;
-            if self.dag.group_of(id).is_none() {
+            if self.groups.place(id).is_none() {
                 let (name, text) = self.own_description(id);
                 writeln!(out, "# {} runs as written.", node.name)?;
                 self.show(Path::new(&name), &text, (&name, &text), out)?;
@@ -177,14 +180,14 @@ impl Preview<'_> {
         }
         nodes
             .iter()
-            .filter_map(|&id| self.dag.group_of(id))
+            .filter_map(|&id| Some(self.groups.place(id)?.0))
             .unique()
             .try_for_each(|number| self.job(number, true, out))
     }
 
     /// What the group's PRE hook would write now.
     fn job(&self, number: usize, with_steps: bool, out: &mut impl Write) -> io::Result<()> {
-        let (offset, record) = self.dag.record(number);
+        let (offset, record) = (self.groups.offset(number), self.groups.record(number));
         let leader = if record.has_several_roots() {
             record.lead()
         } else {
@@ -205,7 +208,7 @@ impl Preview<'_> {
                 .site
                 .dir
                 .bound_dir()
-                .join(format!("{offset}-{leader}.sub")),
+                .join(record.bound_file_name(offset, leader)),
             &description,
             (&name, &own),
             out,

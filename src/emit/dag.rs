@@ -1,149 +1,55 @@
 //! The planned DAG: the user's own statements, but for those about grouped nodes.
 
-use std::borrow::Cow;
 use std::io::{self, Write};
-use std::path::Path;
 
-use rayon::prelude::*;
-use rustc_hash::FxHashMap;
-
-use super::directory::{physical, relative};
-use super::protocol::SPARE_TRIES;
+use super::hooked::Hooked;
 use super::record::parents_in_group;
-use super::{GroupRecord, HookExit, LEAD_PREFIX, PlanDir, passes_through};
-use crate::flow::path::within;
-use crate::plan::{Plan, Temporary};
+use super::spelling::{Spelling, word};
+use super::{Groups, LEAD_PREFIX, PlanDir};
 use crate::syntax::Span;
-use crate::workflow::{
-    Control, Node, NodeId, NodeKind, Property, Role, Script, Statement, Workflow,
-};
-
-/// How often a group's first node looks whether the parents that it awaits are done.
-const AWAIT_SECONDS: u32 = 2;
+use crate::workflow::{Control, Node, NodeId, NodeKind, Property, Role, Statement, Workflow};
 
 pub struct PlannedDag<'a> {
     workflow: &'a Workflow,
-    plan: &'a Plan,
-    dir: &'a PlanDir,
-    /// By node: its group and its place there.
-    places: Vec<Option<(u32, u8)>>,
-    /// By group: where its record begins. That is also its name in the hooks.
-    offsets: Vec<u64>,
-    /// By group: those that can stay on its machine.
-    temporaries: FxHashMap<u32, Vec<&'a Temporary>>,
-    /// The plan's directory as a word, from the run directory and from anywhere.
-    from_run_dir: Option<String>,
-    absolute: Option<String>,
+    groups: &'a Groups<'a>,
+    spelling: Spelling<'a>,
+    has_folds: bool,
 }
 
 impl<'a> PlannedDag<'a> {
-    /// Writes the groups' records, since the DAG refers to them by offset.
-    pub fn new(
-        workflow: &'a Workflow,
-        plan: &'a Plan,
-        dir: &'a PlanDir,
-        records: &mut impl Write,
-    ) -> io::Result<Self> {
-        let mut dag = Self::without_groups(workflow, plan, dir);
-        for (number, group) in plan.groups.iter().enumerate() {
-            for (index, node) in group.nodes.iter().enumerate() {
-                dag.places[node.index()] = Some((number as u32, index as u8));
-            }
-        }
-        for temporary in plan
-            .temporaries
-            .iter()
-            .filter(|temporary| temporary.stays_on_machine)
-        {
-            if let Some((group, _)) = temporary
-                .readers
-                .first()
-                .and_then(|reader| dag.places[reader.index()])
-            {
-                dag.temporaries.entry(group).or_default().push(temporary);
-            }
-        }
-        let numbers: Vec<u32> = (0..plan.groups.len() as u32).collect();
-        let mut offset = 0;
-        for numbers in numbers.chunks(4096) {
-            let lines = numbers
-                .par_iter()
-                .map(|&number| serde_json::to_vec(&dag.record_of(number)));
-            for line in lines.collect::<Result<Vec<_>, _>>()? {
-                records.write_all(&line)?;
-                records.write_all(b"\n")?;
-                dag.offsets.push(offset);
-                offset += line.len() as u64 + 1;
-            }
-        }
-        Ok(dag)
-    }
-
-    fn without_groups(workflow: &'a Workflow, plan: &'a Plan, dir: &'a PlanDir) -> Self {
+    pub fn new(groups: &'a Groups<'a>, dir: &'a PlanDir) -> Self {
+        let workflow = groups.workflow;
         Self {
             workflow,
-            plan,
-            dir,
-            places: vec![None; workflow.nodes.len()],
-            offsets: Vec::new(),
-            temporaries: FxHashMap::default(),
-            from_run_dir: plain_word(
-                &Path::new(".").join(relative(&workflow.request.run_dir, dir.root())),
-            ),
-            absolute: plain_word(dir.root()),
+            groups,
+            spelling: Spelling::new(workflow, dir),
+            has_folds: groups.folded.contains(&true),
         }
     }
 
     /// Why DAGMan could not run a planned copy of this workflow as it runs the original.
     pub fn obstacle(workflow: &Workflow, dir: &PlanDir) -> Option<&'static str> {
-        if let Some((_, why)) = workflow.irregular {
-            return Some(why);
-        }
-        let plan = Plan::default();
-        let dag = PlannedDag::without_groups(workflow, &plan, dir);
-        let mut dirs = workflow
-            .nodes
-            .iter()
-            .map(|node| &node.dir)
-            .chain(workflow.scopes.iter().map(|scope| &scope.dir));
-        let mut seen = rustc_hash::FxHashSet::default();
-        if dir.root().to_str().is_none()
-            || dag.absolute.is_none()
-                && dirs.any(|dir| seen.insert(dir) && dag.plan_from(dir).is_err())
-        {
-            return Some(
-                "DAGMan cannot name a script in the plan's directory, whose path holds a space or a quote",
-            );
-        }
         let needs_option = |node: &Node| {
             node.kind == NodeKind::Subdag || node.description.is_empty() && !node.dir.is_empty()
         };
-        (workflow.request.use_dag_dir && workflow.nodes.iter().any(needs_option)).then_some(
-            "-usedagdir with sub-DAGs or inline descriptions cannot be said in a copy of the DAG",
-        )
-    }
-
-    pub fn group_of(&self, node: NodeId) -> Option<usize> {
-        self.places[node.index()].map(|(group, _)| group as usize)
-    }
-
-    /// A group's record, with its offset.
-    pub fn record(&self, group: usize) -> (u64, GroupRecord) {
-        (self.offsets[group], self.record_of(group as u32))
-    }
-
-    fn record_of(&self, group: u32) -> GroupRecord {
-        let temporaries = self.temporaries.get(&group).map_or(&[][..], Vec::as_slice);
-        GroupRecord::new(
-            self.workflow,
-            &self.plan.groups[group as usize],
-            temporaries,
-        )
+        if let Some((_, why)) = workflow.irregular {
+            Some(why)
+        } else if !Spelling::new(workflow, dir).reaches_plan_from_everywhere() {
+            Some(
+                "DAGMan cannot name a script in the plan's directory, whose path holds a space or a quote",
+            )
+        } else if workflow.request.use_dag_dir && workflow.nodes.iter().any(needs_option) {
+            Some(
+                "-usedagdir with sub-DAGs or inline descriptions cannot be said in a copy of the DAG",
+            )
+        } else {
+            None
+        }
     }
 
     pub fn write(&self, scope: usize, out: &mut impl Write) -> io::Result<()> {
         if scope == 0 {
-            writeln!(out, "CONFIG {}/dagman.config", self.plan_from("")?)?;
+            writeln!(out, "CONFIG {}/dagman.config", self.spelling.plan_from("")?)?;
         }
         for statement in &self.workflow.scopes[scope].statements {
             self.write_statement(scope, statement, out)?;
@@ -151,10 +57,10 @@ impl<'a> PlannedDag<'a> {
         if self.workflow.lone_submit_file {
             self.declare(NodeId(0), out)?;
         }
-        if scope == 0 {
-            self.write_leads(out)?;
-        }
-        Ok(())
+        let groups = self.groups.plan.groups.iter().enumerate();
+        groups
+            .filter(|(_, group)| scope == 0 && group.several_roots)
+            .try_for_each(|(number, _)| self.write_lead(number, out))
     }
 
     pub fn write_statement(
@@ -182,132 +88,183 @@ impl<'a> PlannedDag<'a> {
                 let mut others = declared()
                     .filter(is_meant)
                     .filter(|&id| !self.replaces(property, id));
-                others.try_for_each(|id| writeln!(out, "{before}{}{after}", self.name(id)))
+                others.try_for_each(|id| writeln!(out, "{before}{}{after}", self.spelling.name(id)))
             }
             Role::Splices(word, inner) => {
                 let (before, after) = self.around(statement.span, word);
                 let inner_dir = &self.workflow.scopes[inner as usize].dir;
-                let after = if self.is_moved(scope) {
-                    &self.dir_clause(scope, inner_dir)
+                let after = if self.spelling.is_moved(scope) {
+                    &self.spelling.dir_clause(scope, inner_dir)
                 } else {
                     after
                 };
                 writeln!(
                     out,
                     "{before}{}/parts/{inner}.dag{after}",
-                    self.plan_from(inner_dir)?
+                    self.spelling.plan_from(inner_dir)?
                 )
+            }
+            Role::Other if self.has_folds => {
+                self.write_link(scope, self.workflow.sources.text(statement.span), out)
             }
             _ => writeln!(out, "{}", self.workflow.sources.text(statement.span)),
         }
     }
 
+    /// A link within a folded group goes, and one into it leads to its last member.
+    fn write_link(&self, scope: usize, text: &str, out: &mut impl Write) -> io::Result<()> {
+        let is = |word: &str, keyword| word.eq_ignore_ascii_case(keyword);
+        let mut words = text.split_whitespace().peekable();
+        let is_link = words
+            .peek()
+            .is_some_and(|first| is(first, "PARENT") || is(first, "WEAK"));
+        let (prefix, mut copied) = (&self.workflow.scopes[scope].prefix, 0);
+        for child in words
+            .skip_while(|word| !is(word, "CHILD"))
+            .skip(1)
+            .filter(|_| is_link)
+        {
+            let found = if prefix.is_empty() {
+                self.workflow.find(child)
+            } else {
+                self.workflow.find(&format!("{prefix}{child}"))
+            };
+            match found
+                .and_then(|id| Some((id, self.groups.place(id)?)))
+                .filter(|(_, (group, _))| self.groups.folded[*group])
+            {
+                Some((id, (_, 0))) => {
+                    let start = child.as_ptr() as usize - text.as_ptr() as usize;
+                    write!(
+                        out,
+                        "{}{}",
+                        &text[copied..start],
+                        self.spelling.name(self.groups.stand_in(id))
+                    )?;
+                    copied = start + child.len();
+                }
+                Some(_) => return Ok(()),
+                None => {}
+            }
+        }
+        writeln!(out, "{}", &text[copied..])
+    }
+
     /// The statements that stand for the node's own.
     fn declare(&self, id: NodeId, out: &mut impl Write) -> io::Result<()> {
-        let (node, name) = (self.workflow.node(id), self.name(id));
-        let dir = self.dir_clause(node.scope as usize, &node.dir);
-        if let Some((group, index)) = self.places[id.index()] {
-            let plan = self.plan_from(&node.dir)?;
-            writeln!(out, "JOB {name} {plan}/job.sub{dir}")?;
-            let awaits = !self.plan.groups[group as usize].awaited.is_empty();
-            write_hooks(
-                &name,
-                &plan,
-                (self.offsets[group as usize], index.into()),
-                node.control(),
-                awaits,
-                out,
-            )?;
-        } else if self.workflow.lone_submit_file {
-            writeln!(out, "JOB {name} {}", word(&node.description))?;
-        } else if self.is_moved(node.scope as usize) {
-            let keyword = self
-                .workflow
-                .sources
-                .text(node.span)
-                .split_whitespace()
-                .next()
-                .unwrap_or("JOB");
+        if self.groups.stand_in(id) != id {
+            return Ok(());
+        }
+        let (node, name) = (self.workflow.node(id), self.spelling.name(id));
+        let dir_clause = || self.spelling.dir_clause(node.scope as usize, &node.dir);
+        let mut first = id;
+        if let Some((number, index)) = self.groups.place(id) {
+            let (group, is_folded) = (&self.groups.plan.groups[number], self.groups.folded[number]);
+            let members = if is_folded {
+                &group.nodes[..]
+            } else {
+                &group.nodes[index..=index]
+            };
+            first = members[0];
+            Hooked {
+                name: &name,
+                plan: &self.spelling.plan_from(&node.dir)?,
+                dir_clause: &dir_clause(),
+                offset: self.groups.offset(number),
+                index: index + usize::from(is_folded),
+                control: node.control(),
+                tries: members
+                    .iter()
+                    .map(|&member| u64::from(self.workflow.node(member).control().retries) + 1)
+                    .sum(),
+                awaits: !group.awaited.is_empty(),
+            }
+            .write(out)?;
+        } else if self.workflow.lone_submit_file || self.spelling.is_moved(node.scope as usize) {
             let flags = [(node.noop, " NOOP"), (node.done, " DONE")]
                 .map(|(set, flag)| if set { flag } else { "" });
             writeln!(
                 out,
-                "{keyword} {name} {}{dir}{}",
+                "{} {name} {}{}{}",
+                node.kind.keyword(),
                 word(&node.description),
+                dir_clause(),
                 flags.concat()
             )?;
         } else {
             writeln!(out, "{}", self.workflow.sources.text(node.span))?;
         }
-        if self.replaces(Property::Priority, id) {
-            writeln!(out, "PRIORITY {name} {}", self.plan.priorities[id.index()])?;
+        match self.priority(first) {
+            priority if self.replaces(Property::Priority, id) && priority != 0 => {
+                writeln!(out, "PRIORITY {name} {priority}")
+            }
+            _ => Ok(()),
         }
-        Ok(())
     }
 
     /// Roots cannot lead one another, since the failure of one would stop the rest.
-    fn write_leads(&self, out: &mut impl Write) -> io::Result<()> {
-        for (group, &offset) in self
-            .plan
-            .groups
-            .iter()
-            .zip(&self.offsets)
-            .filter(|(group, _)| group.several_roots)
-        {
-            let (name, plan) = (format!("{LEAD_PREFIX}{offset}"), self.plan_from("")?);
-            writeln!(out, "JOB {name} {plan}/job.sub")?;
-            write_hooks(
-                &name,
-                &plan,
-                (offset, group.nodes.len()),
-                &Control::default(),
-                !group.awaited.is_empty(),
-                out,
-            )?;
-            let first = group.nodes[0];
-            if let Some(priority) = self.plan.priorities.get(first.index()) {
-                writeln!(out, "PRIORITY {name} {priority}")?;
-            }
-            // The link's own words, which may name splices.
-            for &link in self.workflow.graph.links_into(first) {
-                let text = self
-                    .workflow
-                    .sources
-                    .text(self.workflow.graph.link(link).span);
-                let words = text.split_whitespace().filter(|word| *word != "\\");
-                for word in words.take_while(|word| !word.eq_ignore_ascii_case("CHILD")) {
-                    write!(out, "{word} ")?;
-                }
-                writeln!(out, "CHILD {name}")?;
-            }
-            write!(out, "PARENT {name} CHILD")?;
-            for (index, &id) in group.nodes.iter().enumerate() {
-                if parents_in_group(self.workflow, group, index)
-                    .next()
-                    .is_none()
-                {
-                    write!(out, " {}", self.name(id))?;
-                }
-            }
-            writeln!(out)?;
+    fn write_lead(&self, number: usize, out: &mut impl Write) -> io::Result<()> {
+        let (group, offset) = (&self.groups.plan.groups[number], self.groups.offset(number));
+        let name = &format!("{LEAD_PREFIX}{offset}");
+        let (plan, control, awaits) = (
+            &self.spelling.plan_from("")?,
+            &Control::default(),
+            !group.awaited.is_empty(),
+        );
+        Hooked {
+            name,
+            plan,
+            dir_clause: "",
+            offset,
+            index: group.nodes.len(),
+            control,
+            tries: 1,
+            awaits,
         }
-        Ok(())
+        .write(out)?;
+        writeln!(out, "PRIORITY {name} {}", self.priority(group.nodes[0]))?;
+        // The link's own words, which may name splices.
+        for &link in self.workflow.graph.links_into(group.nodes[0]) {
+            let text = self
+                .workflow
+                .sources
+                .text(self.workflow.graph.link(link).span);
+            let words = text
+                .split_whitespace()
+                .map(|word| word.trim_end_matches('\\'));
+            words
+                .take_while(|word| !word.eq_ignore_ascii_case("CHILD"))
+                .try_for_each(|word| write!(out, "{word} "))?;
+            writeln!(out, "CHILD {name}")?;
+        }
+        write!(out, "PARENT {name} CHILD")?;
+        for (index, &id) in group.nodes.iter().enumerate() {
+            if parents_in_group(self.workflow, group, index)
+                .next()
+                .is_none()
+            {
+                write!(out, " {}", self.spelling.name(id))?;
+            }
+        }
+        writeln!(out)
+    }
+
+    fn priority(&self, id: NodeId) -> i32 {
+        let planned = self.groups.plan.priorities.get(id.index());
+        planned.copied().unwrap_or(self.workflow.node(id).priority)
     }
 
     fn replaces(&self, property: Property, id: NodeId) -> bool {
+        let is_grouped = self.groups.place(id).is_some();
         match property {
             Property::Priority => {
-                let planned = self.plan.priorities.get(id.index());
-                planned.is_some_and(|&priority| priority != self.workflow.node(id).priority)
+                is_grouped || self.priority(id) != self.workflow.node(id).priority
             }
-            Property::HoldScript | Property::Category | Property::Tolerance => false,
-            _ => self.places[id.index()].is_some(),
+            Property::HoldScript | Property::Category | Property::Tolerance => {
+                self.groups.stand_in(id) != id
+            }
+            _ => is_grouped,
         }
-    }
-
-    fn name(&self, id: NodeId) -> Cow<'a, str> {
-        let node = self.workflow.node(id);
-        word(&node.name[self.workflow.scopes[node.scope as usize].prefix.len()..])
     }
 
     fn around(&self, statement: Span, word: Span) -> (&'a str, &'a str) {
@@ -322,133 +279,5 @@ impl<'a> PlannedDag<'a> {
             text(statement.start, word.start),
             text(word.end, statement.end),
         )
-    }
-
-    /// Under `-usedagdir` a file's place sets its nodes' directory, and the copy stands elsewhere.
-    fn is_moved(&self, scope: usize) -> bool {
-        scope < self.workflow.request.files.len() && !self.workflow.scopes[scope].dir.is_empty()
-    }
-
-    fn dir_clause(&self, scope: usize, dir: &str) -> String {
-        let base = if self.is_moved(scope) {
-            ""
-        } else {
-            &self.workflow.scopes[scope].dir
-        };
-        let locate = |dir| physical(&self.workflow.request.run_dir.join(dir));
-        match within(dir, base) {
-            _ if dir == base => String::new(),
-            _ if base.is_empty() || dir.starts_with('/') => format!(" DIR {}", word(dir)),
-            Some(rest) => format!(" DIR {}", word(rest)),
-            None => format!(
-                " DIR {}",
-                word(&relative(&locate(base), &locate(dir)).to_string_lossy())
-            ),
-        }
-    }
-
-    /// A script's command cannot be quoted, so one of two spellings has to do without.
-    fn plan_from(&self, dir: &str) -> io::Result<Cow<'_, str>> {
-        let known = if dir.is_empty() {
-            self.from_run_dir.as_deref()
-        } else {
-            None
-        };
-        let found = known
-            .or(self.absolute.as_deref())
-            .map(Cow::Borrowed)
-            .or_else(|| {
-                let from = physical(&self.workflow.request.run_dir.join(dir));
-                plain_word(&Path::new(".").join(relative(&from, self.dir.root()))).map(Cow::Owned)
-            });
-        found.ok_or_else(|| {
-            io::Error::other(format!("a DAG cannot name {}", self.dir.root().display()))
-        })
-    }
-}
-
-fn write_hooks(
-    name: &str,
-    plan: &str,
-    (offset, index): (u64, usize),
-    control: &Control,
-    awaits: bool,
-    out: &mut impl Write,
-) -> io::Result<()> {
-    let (pre, post) = (control.pre.as_ref(), control.post.as_ref());
-    let mut script = |when: &str, own: Option<&Script>, defer: Option<u32>, facts: &str| {
-        out.write_all(b"SCRIPT")?;
-        if let Some(seconds) = defer {
-            write!(out, " DEFER {} {seconds}", HookExit::Defer as u8)?;
-        }
-        if let Some((file, stream)) = own.and_then(|script| script.debug.as_ref()) {
-            write!(out, " DEBUG {} {stream}", word(file))?;
-        }
-        let hook = if when == "PRE" { "pre" } else { "post" };
-        write!(
-            out,
-            " {when} {name} {plan}/condor-locality hook {hook} {offset} {index}{facts}"
-        )?;
-        // PRE also runs the POST script of a node that has run ahead.
-        for word in pre
-            .iter()
-            .chain(&post)
-            .flat_map(|script| &script.words)
-            .filter(|word| passes_through(word))
-        {
-            write!(out, " {word}")?;
-        }
-        writeln!(out)
-    };
-    let seconds = |script: Option<&Script>| {
-        script
-            .and_then(|script| script.defer)
-            .map(|(_, seconds)| seconds)
-    };
-    script(
-        "PRE",
-        pre,
-        seconds(pre)
-            .or(seconds(post))
-            .or(awaits.then_some(AWAIT_SECONDS)),
-        "",
-    )?;
-    script(
-        "POST",
-        post,
-        seconds(post),
-        " $RETURN $JOBID $PRE_SCRIPT_RETURN",
-    )?;
-    writeln!(out, "VARS {name} locality_node=\"{offset}-{index}\"")?;
-    writeln!(out, "PRE_SKIP {name} {}", HookExit::Skip as u8)?;
-    let tries = (u64::from(control.retries) + 1) * u64::from(SPARE_TRIES);
-    writeln!(
-        out,
-        "RETRY {name} {} UNLESS-EXIT {}",
-        tries.min(i32::MAX as u64),
-        HookExit::Failed as u8
-    )?;
-    if let Some(abort) = control.abort {
-        let returning = abort.returning.unwrap_or(abort.on) & 0xff;
-        writeln!(
-            out,
-            "ABORT-DAG-ON {name} {} RETURN {returning}",
-            HookExit::Abort as u8
-        )?;
-    }
-    Ok(())
-}
-
-fn plain_word(path: &Path) -> Option<String> {
-    let text = path.to_str()?;
-    let needs_quotes = |c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '\\');
-    (!text.contains(needs_quotes)).then(|| text.to_owned())
-}
-
-/// Only 25 takes quotes, and only there can a word with a space have come from.
-fn word(text: &str) -> Cow<'_, str> {
-    match text.contains([' ', '\t']) {
-        true => format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"")).into(),
-        false => text.into(),
     }
 }

@@ -3,9 +3,13 @@
 mod config;
 mod dag;
 mod directory;
+mod fold;
+mod groups;
+mod hooked;
 mod manifest;
 mod protocol;
 mod record;
+mod spelling;
 mod watchlist;
 
 use std::io::{self, BufWriter, Write};
@@ -13,6 +17,7 @@ use std::io::{self, BufWriter, Write};
 pub use config::{KNOBS, Tuning};
 pub use dag::PlannedDag;
 pub use directory::{PlanDir, physical};
+pub use groups::Groups;
 pub use manifest::{Assumptions, FORMAT, Manifest, read_versioned, write_atomically};
 pub use protocol::{HookExit, LEAD_PREFIX, passes_through};
 pub use record::{Droppable, GroupRecord, Member};
@@ -34,10 +39,11 @@ pub fn write(
     dir.clear()?;
     let create =
         |path| fs_err::File::create(path).map(|file| BufWriter::with_capacity(1 << 18, file));
+    let mut records = create(dir.records())?;
+    let groups = Groups::new(workflow, plan, &mut records)?;
+    records.flush()?;
     let write_dags = || {
-        let mut records = create(dir.records())?;
-        let dag = PlannedDag::new(workflow, plan, dir, &mut records)?;
-        records.flush()?;
+        let dag = PlannedDag::new(&groups, dir);
         for scope in 0..workflow.scopes.len() {
             let mut file = create(dir.dag(&manifest.files, scope))?;
             dag.write(scope, &mut file)?;
@@ -47,7 +53,7 @@ pub fn write(
     };
     let write_rest = || {
         let mut watchlist = create(dir.watchlist())?;
-        serde_json::to_writer(&mut watchlist, &Watchlist::new(workflow, plan))?;
+        serde_json::to_writer(&mut watchlist, &Watchlist::new(&groups))?;
         watchlist.flush()?;
         fs_err::write(dir.config(), config(workflow, manifest))?;
         fs_err::write(dir.shared_submit_file(), shared_submit_file(dir)?)?;

@@ -3,10 +3,6 @@
 /// Begins the name of the extra node that leads a group with several roots.
 pub const LEAD_PREFIX: &str = "locality.";
 
-/// Tries that a node may need on our account, beyond the user's retries: after a cache miss, a
-/// held or lost job, or a job that ran out of time. The bound keeps a broken hook from looping.
-pub const SPARE_TRIES: u32 = 10;
-
 /// Hooks speak to DAGMan through these alone. The user's exit codes never reach it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum HookExit {

@@ -32,6 +32,9 @@ pub struct GroupRecord {
     pub droppable: Vec<Droppable>,
     #[serde(skip_serializing_if = "is_default")]
     pub placed_only: bool,
+    /// One node of the planned DAG, named like the last member, stands for them all.
+    #[serde(skip_serializing_if = "is_default")]
+    pub folded: bool,
     /// Equal for groups that start after the same nodes, and so find the same shared trees.
     #[serde(skip_serializing_if = "is_default")]
     pub start: u32,
@@ -83,6 +86,7 @@ impl GroupRecord {
             cached: group.cached.clone(),
             droppable: droppable.collect(),
             placed_only: group.placed_only,
+            folded: false,
             start: hasher.finish() as u32,
         }
     }
@@ -106,9 +110,17 @@ impl GroupRecord {
         }))
     }
 
-    /// The number under which the extra leading node calls the hooks.
+    /// The number under which a folded group, or the extra node that leads several roots, calls the hooks.
     pub fn lead(&self) -> usize {
         self.members.len()
+    }
+
+    /// What `job.sub` includes when this member submits.
+    pub fn bound_file_name(&self, offset: u64, member: usize) -> String {
+        format!(
+            "{offset}-{}.sub",
+            if self.folded { self.lead() } else { member }
+        )
     }
 
     pub fn has_several_roots(&self) -> bool {

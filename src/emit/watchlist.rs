@@ -1,16 +1,18 @@
 //! What the supervisor waits for.
 
 use std::borrow::Cow;
+use std::io;
 
 use serde::{Deserialize, Serialize};
 
-use crate::plan::{Plan, Temporary};
+use super::{Groups, PlanDir};
+use crate::plan::Temporary;
 use crate::syntax::Text;
-use crate::workflow::{NodeId, Workflow};
+use crate::workflow::NodeId;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Watchlist<'a> {
-    /// Every node that a temporary or a group names.
+    /// Every node that a temporary names or a group awaits.
     pub nodes: Vec<Watched>,
     pub temporaries: Cow<'a, [Temporary]>,
 }
@@ -19,6 +21,8 @@ pub struct Watchlist<'a> {
 pub struct Watched {
     pub id: NodeId,
     pub name: Text,
+    /// The node whose success tells of this one's, if the log does not name it.
+    pub folded_into: Option<Text>,
     /// In the planned DAG.
     pub has_post_script: bool,
     /// A hook wants to know when it has succeeded.
@@ -28,13 +32,13 @@ pub struct Watched {
 }
 
 impl<'a> Watchlist<'a> {
-    pub fn new(workflow: &Workflow, plan: &'a Plan) -> Self {
+    pub fn new(groups: &Groups<'a>) -> Self {
+        let (workflow, plan) = (groups.workflow, groups.plan);
         let flags = |marked: &mut dyn Iterator<Item = &NodeId>| {
             let mut flags = vec![false; workflow.nodes.len()];
             marked.for_each(|node| flags[node.index()] = true);
             flags
         };
-        let grouped = flags(&mut plan.groups.iter().flat_map(|group| &group.nodes));
         let awaited = flags(
             &mut plan
                 .groups
@@ -48,25 +52,27 @@ impl<'a> Watchlist<'a> {
                 .iter()
                 .flat_map(|temporary| temporary.producers.iter().chain(temporary.outlives())),
         );
-        let nodes = workflow.nodes.iter().enumerate();
-        let nodes = nodes
-            .filter(|&(index, _)| named[index] || awaited[index])
-            .map(|(index, node)| Watched {
-                id: NodeId(index as u32),
-                name: node.name.clone(),
-                has_post_script: grouped[index] || node.control().post.is_some(),
-                awaited: awaited[index],
-                done: node.done,
+        let ids = (0..workflow.nodes.len() as u32).map(NodeId);
+        let nodes = ids
+            .filter(|id| named[id.index()] || awaited[id.index()])
+            .map(|id| {
+                let (node, stand_in) = (workflow.node(id), groups.stand_in(id));
+                Watched {
+                    id,
+                    name: node.name.clone(),
+                    folded_into: (stand_in != id).then(|| workflow.node(stand_in).name.clone()),
+                    has_post_script: groups.place(id).is_some() || node.control().post.is_some(),
+                    awaited: awaited[id.index()],
+                    done: node.done,
+                }
             });
         Self {
             nodes: nodes.collect(),
             temporaries: Cow::Borrowed(&plan.temporaries),
         }
     }
-}
 
-impl Watchlist<'static> {
-    pub fn read(dir: &super::PlanDir) -> std::io::Result<Self> {
+    pub fn read(dir: &PlanDir) -> io::Result<Self> {
         Ok(serde_json::from_slice(&fs_err::read(dir.watchlist())?)?)
     }
 }

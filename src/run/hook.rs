@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::collect::Ending;
 use super::site::Site;
-use super::state::{Group, NodeState, Phase};
+use super::state::{Group, Phase};
 use super::{bind, script};
 use crate::emit::{GroupRecord, HookExit, Member};
 use crate::workflow::Script;
@@ -47,6 +47,9 @@ impl<'a> Hook<'a> {
 
     pub fn pre(&self) -> io::Result<HookExit> {
         let mut group = self.lock()?;
+        if self.record.folded {
+            return self.advance_folded(group, None);
+        }
         group.collect(self.index, None)?;
         let Some(member) = self.record.members.get(self.index) else {
             return self.submit(group);
@@ -82,12 +85,14 @@ impl<'a> Hook<'a> {
             return Ok(HookExit::from_code(own_pre_status));
         }
         let mut group = self.lock()?;
+        if self.record.folded {
+            return self.advance_folded(group, Some(ending));
+        }
         group.collect(self.index, Some(ending))?;
         if self.index == self.record.lead() {
             // An output that cannot be put in place is its own node's failure.
-            return Ok(group
-                .settle()
-                .map_or(HookExit::Proceed, |()| HookExit::Proceed));
+            let _ = group.settle();
+            return Ok(HookExit::Proceed);
         }
         let settled = group.settle();
         if group.state.nodes[self.index].phase == Phase::Staged {
@@ -95,6 +100,38 @@ impl<'a> Hook<'a> {
         }
         group.save()?;
         self.conclude(group)
+    }
+
+    /// Both hooks of a folded group, whose members have no scripts. It runs one job at a time,
+    /// and asks DAGMan for another try as long as any member can still run.
+    fn advance_folded(&self, mut group: Group, ending: Option<Ending>) -> io::Result<HookExit> {
+        if let Some(&leader) = group.state.open.keys().next() {
+            group.collect(leader, ending)?;
+        }
+        group.settle()?;
+        let mut aborts = false;
+        for index in 0..self.record.members.len() {
+            if group.state.nodes[index].phase == Phase::Ran {
+                let status = group.state.nodes[index].exit();
+                aborts |= group.judge(index, status) == HookExit::Abort;
+            }
+        }
+        let nodes = &group.state.nodes;
+        let is_done = |index: &usize| nodes[*index].phase == Phase::Done;
+        let can_run = |index: &usize| {
+            nodes[*index].phase == Phase::Waiting
+                && self.record.members[*index].parents.iter().all(is_done)
+        };
+        let exit = match ((0..nodes.len()).find(can_run), ending) {
+            _ if aborts => HookExit::Abort,
+            (Some(_), Some(_)) => HookExit::Again,
+            (Some(next), None) => bind::bind(&mut group, next)?,
+            _ if !is_done(&(nodes.len() - 1)) => HookExit::Failed,
+            (None, Some(_)) => HookExit::Proceed,
+            (None, None) => HookExit::Skip,
+        };
+        group.save()?;
+        Ok(exit)
     }
 
     fn lock(&self) -> io::Result<Group<'_>> {
@@ -143,7 +180,7 @@ impl<'a> Hook<'a> {
             (node.phase, node.pre_failure) = (Phase::Ran, Some(status));
             None
         } else {
-            Some(self.judge(group, status))
+            Some(group.judge(self.index, status))
         };
         group.discard_after(self.index);
         group.save()?;
@@ -208,41 +245,9 @@ impl<'a> Hook<'a> {
             }
             status = unforgivable.filter(|_| status == 0).unwrap_or(status);
         }
-        let exit = self.judge(&mut group, status);
+        let exit = group.judge(self.index, status);
         group.save()?;
         Ok(exit)
-    }
-
-    fn judge(&self, group: &mut Group, status: i32) -> HookExit {
-        let control = &self.record.members[self.index].control;
-        let node = &mut group.state.nodes[self.index];
-        if status == 0 {
-            node.phase = Phase::Done;
-            return HookExit::Proceed;
-        }
-        let exit = if control.abort.is_some_and(|abort| abort.on == status) {
-            HookExit::Abort
-        } else if node.retries_used >= control.retries || control.unless_exit == Some(status) {
-            HookExit::Failed
-        } else {
-            HookExit::Again
-        };
-        if exit == HookExit::Again {
-            let mut results = std::mem::take(&mut node.results);
-            results.retain(|_, result| result.irreplaceable);
-            *node = NodeState {
-                name: node.name.clone(),
-                retries_used: node.retries_used + 1,
-                alone: node.alone.take(),
-                distrusts_cache: node.distrusts_cache,
-                results,
-                ..NodeState::default()
-            };
-        } else {
-            node.phase = Phase::Failed;
-        }
-        group.discard_after(self.index);
-        exit
     }
 }
 

@@ -8,7 +8,8 @@ use super::attempt::{self, Delivery, Root, RootKind};
 use super::cache;
 use super::files::{move_into_place, set_mode};
 use super::site::log;
-use super::state::{Group, Phase};
+use super::state::{Group, NodeState, Phase};
+use crate::emit::HookExit;
 
 impl Group<'_> {
     /// Advances every member that needs no script to do so.
@@ -60,6 +61,39 @@ impl Group<'_> {
             .for_each(|result| result.pending.clear());
         node.phase = Phase::Ran;
         Ok(())
+    }
+
+    /// Ends a try of the member with this status, by its RETRY and ABORT-DAG-ON.
+    pub fn judge(&mut self, member: usize, status: i32) -> HookExit {
+        let control = &self.record.members[member].control;
+        let node = &mut self.state.nodes[member];
+        if status == 0 {
+            node.phase = Phase::Done;
+            return HookExit::Proceed;
+        }
+        let exit = if control.abort.is_some_and(|abort| abort.on == status) {
+            HookExit::Abort
+        } else if node.retries_used >= control.retries || control.unless_exit == Some(status) {
+            HookExit::Failed
+        } else {
+            HookExit::Again
+        };
+        if exit == HookExit::Again {
+            let mut results = std::mem::take(&mut node.results);
+            results.retain(|_, result| result.irreplaceable);
+            *node = NodeState {
+                name: node.name.clone(),
+                retries_used: node.retries_used + 1,
+                alone: node.alone.take(),
+                distrusts_cache: node.distrusts_cache,
+                results,
+                ..NodeState::default()
+            };
+        } else {
+            node.phase = Phase::Failed;
+        }
+        self.discard_after(member);
+        exit
     }
 
     /// What ran after a try that does not count must run again, but for strands that stand.

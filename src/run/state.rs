@@ -228,6 +228,6 @@ impl<'a> Group<'a> {
         self.site
             .dir
             .bound_dir()
-            .join(format!("{}-{member}.sub", self.offset))
+            .join(self.record.bound_file_name(self.offset, member))
     }
 }

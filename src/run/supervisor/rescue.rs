@@ -12,7 +12,7 @@ use crate::emit::{GroupRecord, LEAD_PREFIX, Watchlist, write_atomically};
 use crate::run::activity::with_suffix;
 use crate::run::files::remove_tree;
 use crate::run::site::{Site, log};
-use crate::run::state::{Group, GroupState, Phase};
+use crate::run::state::{Group, GroupState, NodeState, Phase};
 use crate::syntax::Text;
 use crate::workflow::{NodeId, Workflow};
 
@@ -86,12 +86,26 @@ pub fn bring_in(site: &Site, arguments: &Arguments) -> io::Result<Names> {
                 .for_each(|(node, _)| node.phase = Phase::Done);
             group.save()?;
         }
+        for member in record
+            .members
+            .iter()
+            .rev()
+            .skip(1)
+            .filter(|_| record.folded)
+        {
+            done.remove(member.name());
+        }
         // DAGMan 23 cannot have a finished child of an unfinished parent.
         if is_done.contains(&true) && record.has_several_roots() {
             done.insert(format!("{LEAD_PREFIX}{offset}").into());
         }
     }
-    let text = rewrite(&fs_err::read(&rescue.path)?, &done, &grouped);
+    let text = rewrite(
+        &fs_err::read(&rescue.path)?,
+        &done,
+        &rescue.failed,
+        &grouped,
+    );
     write_atomically(
         &rescue::path(&planned, rescue.number),
         (BROUGHT_IN.to_owned() + &text).as_bytes(),
@@ -123,7 +137,11 @@ pub fn hand_out(site: &Site) -> io::Result<()> {
     }
     let mut done: Names = rescue.done.into_iter().collect();
     let mut grouped = Names::default();
-    let begun: FxHashMap<u64, GroupState> = GroupState::read_all(site)?.into_iter().collect();
+    let mut failed = rescue.failed;
+    let begun: FxHashSet<u64> = GroupState::read_all(site)?
+        .into_iter()
+        .map(|(offset, _)| offset)
+        .collect();
     for record in GroupRecord::read_all(&site.dir)? {
         let (offset, record) = record?;
         let lead = Text::from(format!("{LEAD_PREFIX}{offset}"));
@@ -135,31 +153,49 @@ pub fn hand_out(site: &Site) -> io::Result<()> {
                 .map(|member| Text::from(member.name()))
                 .chain([lead]),
         );
-        if begun.contains_key(&offset) {
-            done.extend(finished_members(site, offset, &record)?);
+        let names = || {
+            record
+                .members
+                .iter()
+                .map(|member| Text::from(member.name()))
+        };
+        if record.folded && names().next_back().is_some_and(|last| done.contains(&last)) {
+            done.extend(names());
+        }
+        if begun.contains(&offset) {
+            let nodes = close(site, offset, &record)?;
+            let in_phase = |phase| {
+                nodes
+                    .iter()
+                    .filter(move |node| node.phase == phase)
+                    .map(|node| node.name.clone())
+            };
+            done.extend(in_phase(Phase::Done));
+            if record.folded
+                && let Some(position) = failed
+                    .iter()
+                    .position(|name| names().next_back().as_ref() == Some(name))
+            {
+                failed.splice(position..=position, in_phase(Phase::Failed));
+            }
         }
     }
     undo_for_missing_temporaries(site, &mut done)?;
     write_atomically(
         &rescue::path(&theirs, rescue.number),
-        rewrite(&written, &done, &grouped).as_bytes(),
+        rewrite(&written, &done, &failed, &grouped).as_bytes(),
     )
 }
 
 /// DAGMan does not know of steps that ran ahead of it, or that finished in a job it removed.
-fn finished_members(site: &Site, offset: u64, record: &GroupRecord) -> io::Result<Vec<Text>> {
+fn close(site: &Site, offset: u64, record: &GroupRecord) -> io::Result<Vec<NodeState>> {
     let mut group = Group::lock(site, offset, record)?;
     let leaders: Vec<usize> = group.state.open.keys().copied().collect();
     let closed = leaders
         .into_iter()
         .try_for_each(|leader| group.collect(leader, None));
     super::note(site, closed.and_then(|()| group.settle()));
-    let finished = group
-        .state
-        .nodes
-        .iter()
-        .filter(|node| node.phase == Phase::Done);
-    Ok(finished.map(|node| node.name.clone()).collect())
+    Ok(group.state.nodes)
 }
 
 /// A temporary that an unfinished node needs is there, or its producers run again, and with
@@ -215,18 +251,28 @@ fn undo_for_missing_temporaries(site: &Site, done: &mut Names) -> io::Result<()>
     }
 }
 
-/// The file with these DONE lines. The RETRY of a grouped node differs between the two DAGs.
-fn rewrite(file: &[u8], done: &Names, grouped: &Names) -> String {
+/// The file with these nodes done and failed. The RETRY of a grouped node differs between the two DAGs.
+fn rewrite(file: &[u8], done: &Names, failed: &[Text], grouped: &Names) -> String {
     let file = String::from_utf8_lossy(file);
     let stays = |line: &&str| match line.split_whitespace().collect::<Vec<_>>()[..] {
         [keyword, ..] if keyword.eq_ignore_ascii_case("DONE") => false,
         [keyword, name, ..] if keyword.eq_ignore_ascii_case("RETRY") => !grouped.contains(name),
         _ => true,
     };
+    let restate = |line: &str| match line.ends_with("<ENDLIST>") {
+        true => format!(
+            "#   {}<ENDLIST>\n",
+            failed
+                .iter()
+                .map(|name| format!("{name},"))
+                .collect::<String>()
+        ),
+        false => format!("{line}\n"),
+    };
     let done = itertools::sorted(done).map(|name| format!("DONE {name}\n"));
     file.lines()
         .filter(stays)
-        .map(|line| format!("{line}\n"))
+        .map(restate)
         .chain(done)
         .collect()
 }

@@ -2,6 +2,7 @@
 
 use std::io;
 
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::condor::log::{Event, Tracker};
@@ -15,7 +16,8 @@ use crate::workflow::NodeId;
 pub struct Sweeper<'a> {
     site: &'a Site,
     tracker: Tracker,
-    nodes: FxHashMap<Text, Watched>,
+    /// By their name in the log.
+    nodes: FxHashMap<Text, Vec<Watched>>,
     temporaries: Vec<Temporary>,
     /// By temporary: how many nodes it still waits for.
     waiting: Vec<usize>,
@@ -34,17 +36,23 @@ impl<'a> Sweeper<'a> {
                 .outlives()
                 .for_each(|&node| waited_for.entry(node).or_default().push(number));
         }
+        let logged_name = |node: &Watched| {
+            node.folded_into
+                .clone()
+                .unwrap_or_else(|| node.name.clone())
+        };
         let finished: Vec<Text> = nodes
             .iter()
-            .filter(|node| node.done || done.contains(&node.name))
-            .map(|node| node.name.clone())
+            .filter(|node| node.done || done.contains(&logged_name(node)))
+            .map(logged_name)
             .collect();
         let mut sweeper = Self {
             site,
             tracker: Tracker::default(),
             nodes: nodes
                 .into_iter()
-                .map(|node| (node.name.clone(), node))
+                .into_group_map_by(logged_name)
+                .into_iter()
                 .collect(),
             waiting: temporaries
                 .iter()
@@ -62,7 +70,7 @@ impl<'a> Sweeper<'a> {
             if self
                 .nodes
                 .get(&event.node)
-                .is_some_and(|node| self.tracker.record(event, node.has_post_script))
+                .is_some_and(|nodes| self.tracker.record(event, nodes[0].has_post_script))
             {
                 self.succeed(&event.node);
             }
@@ -82,7 +90,14 @@ impl<'a> Sweeper<'a> {
     }
 
     fn succeed(&mut self, name: &str) {
-        let node = &self.nodes[name];
+        self.nodes
+            .remove(name)
+            .into_iter()
+            .flatten()
+            .for_each(|node| self.release(&node));
+    }
+
+    fn release(&mut self, node: &Watched) {
         if node.awaited
             && let Err(error) = fs_err::write(self.site.success_marker(node.id), "")
         {
