@@ -85,33 +85,34 @@ pub fn unquote(text: &str) -> &str {
 
 /// Only commas separate file names, so a name may hold spaces.
 pub fn split_files(text: &str) -> impl Iterator<Item = &str> {
-    unquote(text)
-        .split(',')
+    text.split(',')
         .map(str::trim_ascii)
         .filter(|name| !name.is_empty())
 }
 
-/// Splits `name = path; name = path`, in which a backslash escapes the next character.
+/// Splits `name = path; name = path`. A name may hold `\=`, and a path `\;`.
 pub fn split_remaps(text: &str) -> Vec<(Text, Text)> {
     let mut remaps = Vec::new();
     let (mut name, mut part) = (None::<Text>, Text::default());
-    let mut letters = unquote(text).chars();
-    loop {
-        match letters.next() {
-            Some('\\') => part.extend(letters.next()),
-            Some('=') if name.is_none() => name = Some(std::mem::take(&mut part)),
-            end @ (Some(';') | None) => {
-                if let Some(name) = name.take() {
-                    remaps.push((name.trim_ascii().into(), part.trim_ascii().into()));
-                }
-                if end.is_none() {
-                    return remaps;
-                }
-                part.clear();
+    let letters = unquote(text)
+        .chars()
+        .filter(|letter| !matches!(letter, '\t' | '\n'));
+    for letter in letters.chain([';']) {
+        let end = if name.is_some() { ';' } else { '=' };
+        if letter == end && part.ends_with('\\') {
+            part.pop();
+            part.push(letter);
+        } else if letter == end || letter == ';' {
+            let finished = Text::new(std::mem::take(&mut part).trim_ascii());
+            match name.take() {
+                Some(name) => remaps.push((name, finished)),
+                None => name = (letter == '=').then_some(finished),
             }
-            Some(letter) => part.push(letter),
+        } else {
+            part.push(letter);
         }
     }
+    remaps
 }
 
 /// A size such as `1.5G` in multiples of `unit_bytes`, rounded up. A bare number is in that unit.
@@ -121,7 +122,11 @@ pub fn parse_size(text: &str, unit_bytes: u64) -> Option<u64> {
         .bytes()
         .take_while(|byte| byte.is_ascii_digit() || *byte == b'.')
         .count();
-    let number: f64 = text[..digits].parse().ok()?;
+    // HTCondor reads three decimals at most.
+    let read = text[..digits]
+        .find('.')
+        .map_or(digits, |point| digits.min(point + 4));
+    let number: f64 = text[..read].parse().ok()?;
     let factor = match text[digits..].trim_ascii_start().as_bytes() {
         [] => unit_bytes,
         [unit] | [unit, b'b' | b'B'] => {

@@ -122,6 +122,8 @@ impl<'a> Lines<'a> {
         let text = line.text.to_mut();
         while text.ends_with('\\') {
             text.pop();
+            // A copy of the span must not swallow the line that is put after it.
+            line.span.end -= u32::from(self.file[line.span.range()].ends_with('\\'));
             let Some((mut next, span)) = self.significant(true) else {
                 // The newer DAG parser loses a statement that the file's end cuts short.
                 return (self.joining != Joining::Spaced).then_some(line);

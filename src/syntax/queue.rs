@@ -46,6 +46,11 @@ impl Slice {
             .step_by(self.step.unwrap_or(1) as usize)
     }
 
+    /// Whether it counts back past the first item.
+    pub fn starts_before(self, length: usize) -> bool {
+        self.start.is_some_and(|start| start + (length as i64) < 0)
+    }
+
     fn parse(text: &str) -> Option<Self> {
         let mut parts = text.split(':').map(str::trim_ascii_start);
         let mut part = || match parts.next() {

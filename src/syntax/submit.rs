@@ -90,7 +90,7 @@ impl Parser<'_, '_> {
         let (name, after) = text.split_at(text.bytes().position(ends_name).unwrap_or(text.len()));
         let rest = after.trim_ascii_start();
         let is = |keyword: &str| name.eq_ignore_ascii_case(keyword);
-        if !after.starts_with(['=', ':']) {
+        if is("queue") || !after.starts_with(['=', ':']) {
             match () {
                 () if is("if") => return Ok(Kind::If(rest.into())),
                 () if is("elif") => return Ok(Kind::Elif(rest.into())),
@@ -120,7 +120,7 @@ impl Parser<'_, '_> {
         }
         if let Some((operator, value)) =
             rest.strip_prefix('+').and_then(|rest| rest.split_once('='))
-            && self.version >= Version(25, 12, 0)
+            && self.version >= Version(25, 11, 0)
             && let Some(joiner) = joiner(operator)
         {
             return Ok(Kind::Assign {

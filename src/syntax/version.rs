@@ -12,6 +12,12 @@ impl Version {
     /// What is assumed where HTCondor is not installed.
     pub const NEWEST: Self = Self(25, 14, 1);
 
+    /// Before, DAGMan ignored a slice and let a short item keep values from the one before, unlike
+    /// `condor_submit`.
+    pub fn reads_items_like_condor_submit(self) -> bool {
+        self >= Self(23, 10, 0)
+    }
+
     /// Whether DAGMan keeps an inline description as text and reads it like a file for each node.
     /// Before, it parsed it once and set each node's VARS on top.
     pub fn rereads_inline_descriptions(self) -> bool {

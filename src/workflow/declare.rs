@@ -60,9 +60,14 @@ impl Loader<'_> {
         let dir = dir.map_or_else(|| file.dir.clone(), |dir| paths::join(&file.dir, &dir.text));
         let description = description.map_or_else(Text::default, |word| Text::new(word.text));
         let described_by = match inline {
-            Some(body) => Some(self.built.catalog.inline(body)),
+            Some(body) => {
+                if !self.request.version.rereads_inline_descriptions() {
+                    self.built.catalog.name(scope, &name.text, body);
+                }
+                Some(self.built.catalog.inline(body))
+            }
             None if kind == NodeKind::Subdag || description.is_empty() => None,
-            None => Some(self.built.catalog.file(&dir, &description)),
+            None => Some(self.built.catalog.named_or_file(scope, &dir, &description)),
         };
         self.add(Node {
             name: full_name,
@@ -108,7 +113,7 @@ impl Loader<'_> {
         } else {
             &path
         });
-        let described_by = Some(self.built.catalog.file(dir, &description));
+        let described_by = Some(self.built.catalog.named_or_file(0, dir, &description));
         self.built.names.claim(&name, &[]);
         let span = Span {
             source: *source,
@@ -281,9 +286,10 @@ impl Loader<'_> {
 
     pub fn note_reach(&mut self, id: NodeId, span: Span) {
         if self.built.nodes[id.index()].scope != self.scope().index {
-            self.built
-                .irregular
-                .get_or_insert((span, "after an INCLUDE, this reaches into a splice"));
+            self.built.irregular.get_or_insert((
+                span,
+                "this reaches into an earlier DAG file, or after an INCLUDE into a splice",
+            ));
         }
     }
 
@@ -320,7 +326,7 @@ impl Loader<'_> {
             let nodes = &nodes[..nodes.len().min(self.suggestion_budget)];
             self.suggestion_budget -= nodes.len();
             let own = nodes.iter().filter(|node| node.scope == self.scope().index);
-            let names = own.map(|node| &node.name[self.prefix().len()..]);
+            let names = own.filter_map(|node| node.name.strip_prefix(self.prefix().as_str()));
             problem.suggesting(nearest(&name.text, names))
         };
         self.report(problem);

@@ -81,7 +81,13 @@ pub(super) struct Catalog {
 }
 
 impl Catalog {
-    pub fn file(&mut self, dir: &str, file: &str) -> DescriptionId {
+    /// The description of that name if the scope has declared one so far, or else the file.
+    pub fn named_or_file(&mut self, scope: u32, dir: &str, file: &Text) -> DescriptionId {
+        if !self.named.is_empty()
+            && let Some(&id) = self.named.get(&(Some(scope), file.clone()))
+        {
+            return id;
+        }
         let found = self.by_path.entry(paths::join(dir, file));
         *found.or_insert_with_key(|path| {
             add(
@@ -104,14 +110,14 @@ impl Catalog {
         self.named.entry((None, name.into())).or_insert(id);
     }
 
-    /// A description may be declared after its use, so names are settled last.
-    pub fn finish(mut self, nodes: &mut [Node]) -> Vec<Entry> {
+    /// From 25.2 on, DAGMan looks names up as it submits, so a later declaration counts too.
+    pub fn finish(mut self, nodes: &mut [Node], version: Version) -> Vec<Entry> {
         let mut used = vec![false; self.entries.len()];
         for node in nodes {
             let Some(id) = &mut node.described_by else {
                 continue;
             };
-            if !self.named.is_empty() {
+            if !self.named.is_empty() && version >= Version(25, 2, 0) {
                 let named = [Some(0), Some(node.scope), None]
                     .into_iter()
                     .find_map(|scope| self.named.get(&(scope, node.description.clone())));

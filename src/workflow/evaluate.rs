@@ -11,7 +11,7 @@ use super::{Job, Problem, ProblemKind, Unseen, limits};
 use crate::syntax::arithmetic::{self, Failure};
 use crate::syntax::dag::Var;
 use crate::syntax::macros::references;
-use crate::syntax::queue::{Queue, split_item};
+use crate::syntax::queue::{Queue, Slice, split_item};
 use crate::syntax::submit::{Kind, Statement};
 use crate::syntax::{Span, Text, excerpt};
 
@@ -56,6 +56,15 @@ impl<'a> Evaluation<'a> {
         self.take_notes(&macros, stop);
         let submit = &self.prepared.submit;
         match stop.queue.map(|index| &submit.statements[index]) {
+            Some(Statement { span, .. }) if self.appends_all() => {
+                let message = format!(
+                    "HTCondor {} allows no queue statement in an inline description",
+                    self.setup.version
+                );
+                Err(Problem::new(ProblemKind::SubmitSyntax, *span, message)
+                    .with_help("remove it, or move the description to a file")
+                    .into())
+            }
             Some(Statement {
                 kind: Kind::Queue { arguments, lines },
                 span,
@@ -159,9 +168,10 @@ fn run_queue(
         Some(source) => items(&queue, source, lines, &macros.setup, span)?,
         None => vec![Text::default()],
     };
+    let faithful = macros.setup.version.reads_items_like_condor_submit();
     let mut variables: Vec<Text> = queue.variables.iter().map(Text::new).collect();
     match queue.table {
-        Some("") if !items.is_empty() => {
+        Some("") if !items.is_empty() && faithful => {
             variables = items
                 .remove(0)
                 .split(',')
@@ -180,17 +190,34 @@ fn run_queue(
         .indices(items.len())
         .count()
         .saturating_mul(count);
+    // Releases differ on whether such a statement gives no job, one job or an error.
+    if total == 0
+        || queue.slice.starts_before(items.len())
+        || !faithful && queue.slice != Slice::default()
+    {
+        return Err(Unseen::Unknowable(span));
+    }
     if total > limits::JOBS {
         return Err(Problem::limit(span, limits::JOBS, "jobs in one queue statement").into());
     }
     let mut jobs = Vec::with_capacity(total);
     let mut assembler = Assembler::new(span, total > 1);
-    for row in queue.slice.indices(items.len()).filter(|_| count > 0) {
+    for row in queue.slice.indices(items.len()) {
         let mut values = split_item(&items[row], variables.len(), queue.table.is_none());
         for variable in &variables {
+            let value = values.next();
+            if value.is_none()
+                && !faithful
+                && macros
+                    .item
+                    .get(variable)
+                    .is_some_and(|stale| !stale.value.is_empty())
+            {
+                return Err(Unseen::Unknowable(span));
+            }
             macros
                 .item
-                .set(variable.clone(), values.next().unwrap_or("").into(), span);
+                .set(variable.clone(), value.unwrap_or("").into(), span);
         }
         for step in 0..count {
             macros.position = Some(Position {

@@ -14,11 +14,36 @@ type Outcome<T = Text> = Result<Option<T>, Problem>;
 
 impl Expansion<'_> {
     pub fn call(&self, call: &Reference) -> Result<Text, Problem> {
+        let refuses = self.macros.setup.version < Version(25, 1, 0) && call.function == "INT";
+        let value = match self.value_of(call) {
+            // HTCondor mostly goes on after a faulty call, with whatever text comes to hand.
+            Err(problem) if problem.kind == ProblemKind::SubmitValue && !refuses => {
+                self.macros.setup.note(|notes| {
+                    if notes
+                        .faulty_calls
+                        .iter()
+                        .all(|other| other.span != problem.span)
+                    {
+                        notes.faulty_calls.push(problem);
+                    }
+                });
+                None
+            }
+            outcome => outcome?,
+        };
+        Ok(value.unwrap_or_else(|| UNKNOWN.to_compact_string()))
+    }
+
+    fn value_of(&self, call: &Reference) -> Outcome {
+        if call.function != "ENV" && call.body.contains("$(") && !call.function.starts_with('F') {
+            let complaint = "it ends at the first `)`, so it takes a macro's name and no `$(...)`";
+            return Err(self.invalid(call.function, complaint.into()));
+        }
         let (first, rest) = call
             .body
             .split_once(',')
             .map_or((call.body, None), |(first, rest)| (first, Some(rest)));
-        let value = match call.function {
+        Ok(match call.function {
             "ENV" => self.environment(call),
             "RANDOM_CHOICE" | "RANDOM_INTEGER" => {
                 self.macros.lookup(call.body);
@@ -36,14 +61,13 @@ impl Expansion<'_> {
             "BASENAME" => match call
                 .body
                 .rsplit_once(',')
-                .filter(|_| self.macros.setup.version >= Version(24, 11, 0))
+                .filter(|_| self.macros.setup.version >= Version(24, 12, 0))
             {
                 Some((name, suffix)) => self.path("nx", name, Some(suffix.trim_ascii_start()))?,
                 None => self.path("nx", call.body, None)?,
             },
             function => self.path(&function[1..].to_ascii_lowercase(), call.body, None)?,
-        };
-        Ok(value.unwrap_or_else(|| UNKNOWN.to_compact_string()))
+        })
     }
 
     fn invalid(&self, function: &str, complaint: String) -> Problem {
@@ -191,7 +215,10 @@ impl Expansion<'_> {
             Some(_) => path = path.replace('/', "\\").into(),
             None => {}
         }
-        let part = select(&path, options, suffix);
+        // Within quotes HTCondor miscounts where a part is empty or a name starts with a dot.
+        let sound =
+            |part: &&str| !has('q') || !part.is_empty() && !paths::split(&path).1.starts_with('.');
+        let part = select(&path, options, suffix).filter(sound);
         let quote = if !has('q') {
             ""
         } else if has('a') {

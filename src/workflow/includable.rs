@@ -36,8 +36,7 @@ impl Evaluation<'_> {
             if text.contains(char::REPLACEMENT_CHARACTER) && !only_in_comments(text) {
                 return Err(Unseen::Unknowable(statement.span));
             }
-            // The blank line ends a continuation that the user's own blank line ended.
-            commands.extend([text, if text.ends_with('\\') { "\n\n" } else { "\n" }]);
+            commands.extend([text, "\n"]);
         }
         commands.push_str(&"endif\n".repeat(stop.open_conditions));
         appended

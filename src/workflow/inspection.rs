@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use rustc_hash::FxHashSet;
 
-use super::{Job, NodeId, Unseen, Workflow};
+use super::{Job, NodeId, Problem, Unseen, Workflow};
 use crate::syntax::dag::Var;
 use crate::syntax::{Span, Text};
 
@@ -42,11 +42,28 @@ pub struct Notes {
     /// The commands in force, those with a field in [`Job`] too: canonical name,
     /// unexpanded value and place.
     pub commands: Vec<(&'static str, Text, Span)>,
+    /// Macro functions with arguments that they cannot use, which HTCondor lets pass.
+    pub faulty_calls: Vec<Problem>,
+    /// Why HTCondor would refuse a description whose jobs can be told all the same.
+    pub refusals: Vec<Problem>,
     /// Values that use `$ENV`.
     pub from_environment: Vec<Span>,
 }
 
 impl Workflow {
+    /// What `condor_submit` does with a lone submit file and DAGMan would not.
+    pub(super) fn beyond_dagman(&self) -> Option<(Span, &'static str)> {
+        let Inspection { jobs, notes, .. } =
+            self.lone_submit_file.then(|| self.inspect(NodeId(0)))?;
+        match (jobs, notes.extra_queues.first()) {
+            (_, Some(&span)) => Some((span, "DAGMan would run only the first queue statement")),
+            (Err(Unseen::Unknowable(span)), _) => {
+                Some((span, "DAGMan may read this otherwise than condor_submit"))
+            }
+            _ => None,
+        }
+    }
+
     /// [`Self::jobs`], with notes.
     pub fn inspect(&self, id: NodeId) -> Inspection {
         let notes = RefCell::default();

@@ -190,10 +190,17 @@ impl Interpreter<'_, '_> {
     ) -> Result<(), Unseen> {
         let macros = &mut *self.macros;
         let name = macros.expand(name, span)?;
-        if !is_known(&name) || !value.is_ascii() && value.contains(char::REPLACEMENT_CHARACTER) {
+        // HTCondor prefers `SUBMIT.name` to `name` wherever it looks.
+        let scoped = name
+            .get(..7)
+            .is_some_and(|start| start.eq_ignore_ascii_case("SUBMIT."));
+        if scoped
+            || !is_known(&name)
+            || !value.is_ascii() && value.contains(char::REPLACEMENT_CHARACTER)
+        {
             return Err(Unseen::Unknowable(span));
         }
-        if !is_name(&name) && !name.starts_with("MY.") {
+        if name == "MY." || !is_name(&name) && !name.starts_with("MY.") {
             let problem = malformed(span, format!("`{}` is no valid name", excerpt(&name)));
             self.problems
                 .push(problem.with_help("a name consists of letters, digits, `_` and `.`"));

@@ -36,8 +36,10 @@ pub(super) fn items(
             let (mut seen, mut found) = (FxHashSet::default(), Vec::new());
             for pattern in written.clone().flat_map(split_list) {
                 let matches = glob(&dir, pattern, span)?.into_iter();
-                let wanted =
-                    matches.filter(|path| if dir.join(path).is_dir() { dirs } else { files });
+                let wanted = matches.filter_map(|path| match dir.join(&path).is_dir() {
+                    true => dirs.then(|| path + "/"),
+                    false => files.then_some(path),
+                });
                 found.extend(wanted.filter(|path| seen.insert(path.clone())));
             }
             if found.is_empty() {
@@ -48,9 +50,10 @@ pub(super) fn items(
             found
         }
     };
+    // For a blank line HTCondor repeats some values of the item before, differently in each release.
     match items
         .iter()
-        .any(|item| item.contains(char::REPLACEMENT_CHARACTER))
+        .any(|item| item.is_empty() || item.contains(char::REPLACEMENT_CHARACTER))
     {
         true => Err(Unseen::Unknowable(span)),
         false => Ok(items),
@@ -78,6 +81,11 @@ fn from_file(name: &str, setup: &Setup, span: Span) -> Result<Vec<Text>, Unseen>
         .sources
         .read(&path)
         .map_err(|error| unreadable(error.kind(), &path, span))?;
+    let unended = setup.sources.file(id).rsplit('\n').next().unwrap_or("");
+    // HTCondor neither trims nor continues a last line that has no line ending.
+    if unended != unended.trim_ascii() || unended.ends_with('\\') {
+        return Err(Unseen::Unknowable(span));
+    }
     let lines = Lines::new(
         setup.sources.file(id),
         setup.sources.whole(id),
@@ -90,7 +98,11 @@ fn from_file(name: &str, setup: &Setup, span: Span) -> Result<Vec<Text>, Unseen>
     if items.len() > limits::ITEMS {
         return Err(Problem::limit(span, limits::ITEMS, "items").into());
     }
-    Ok(items)
+    if items.is_empty() {
+        Err(Unseen::Missing { path, span })
+    } else {
+        Ok(items)
+    }
 }
 
 /// As glob(3): sorted, with wildcards that match neither `/` nor a leading dot.

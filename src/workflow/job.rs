@@ -115,21 +115,20 @@ impl Job {
                 .find(|(from, _)| from == name)
                 .map(|(_, to)| &to.text)
         };
-        let mut path = Text::new(name);
+        // Where no rule names the path, one may name a directory above it.
+        let (mut path, mut below) = (name, Text::default());
         for _ in 0..LONGEST_CHAIN {
-            // A remapped directory takes along what lies in it.
-            let mut cuts =
-                std::iter::once(path.len()).chain(path.rmatch_indices('/').map(|(slash, _)| slash));
-            let Some((cut, to)) = cuts.find_map(|cut| Some((cut, target(&path[..cut])?))) else {
-                break;
-            };
-            let stays = *to == path[..cut];
-            path = to.clone() + &path[cut..];
-            if stays || is_url(&path) {
-                break;
+            match (target(path), path.rfind('/')) {
+                (Some(to), _) if to != path => path = to,
+                (None, Some(slash)) => {
+                    below.insert_str(0, &path[slash..]);
+                    path = &path[..slash];
+                }
+                _ => break,
             }
         }
-        path
+        below.insert_str(0, path);
+        below
     }
 }
 

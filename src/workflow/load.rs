@@ -25,6 +25,7 @@ pub(super) struct Loader<'a> {
     pub survey: &'a Survey,
     pub dialect: Dialect,
     pub any_name_allowed: bool,
+    numbers_files: bool,
     /// Innermost last.
     pub open: Vec<OpenScope>,
     pub built: Built,
@@ -111,7 +112,7 @@ pub(super) fn load(request: Request, moved: Vec<(Text, Text)>) -> Result<Workflo
         .extend(cycles::find(&built.graph, &built.nodes));
     built.problems.sort_by_key(|problem| problem.span);
     let mut workflow = Workflow {
-        descriptions: built.catalog.finish(&mut built.nodes),
+        descriptions: built.catalog.finish(&mut built.nodes, request.version),
         nodes: built.nodes,
         graph: built.graph,
         scopes: built.scopes,
@@ -130,7 +131,10 @@ pub(super) fn load(request: Request, moved: Vec<(Text, Text)>) -> Result<Workflo
         dialect,
         knobs,
     };
-    workflow.irregular = workflow.irregular.or_else(|| workflow.leaking_vars());
+    workflow.irregular = workflow
+        .irregular
+        .or_else(|| workflow.leaking_vars())
+        .or_else(|| workflow.beyond_dagman());
     Ok(workflow)
 }
 
@@ -163,6 +167,7 @@ impl<'a> Loader<'a> {
             dialect,
             built,
             any_name_allowed: knobs.flag("DAGMAN_ALLOW_ANY_NODE_NAME_CHARACTERS") == Some(true),
+            numbers_files: knobs.flag("DAGMAN_MUNGE_NODE_NAMES") != Some(false),
             open: Vec::new(),
             linked: Vec::new(),
             recent_controls: Vec::new(),
@@ -202,7 +207,7 @@ impl<'a> Loader<'a> {
     fn read_all(&mut self) {
         let roots = &self.survey.roots;
         for (number, &root) in roots.iter().enumerate() {
-            let prefix = if roots.len() > 1 {
+            let prefix = if roots.len() > 1 && self.numbers_files {
                 format_compact!("{number}.")
             } else {
                 Text::default()
@@ -215,10 +220,11 @@ impl<'a> Loader<'a> {
         }
         for (index, &root) in (0..).zip(roots) {
             let numbering = self.built.scopes[index as usize].prefix.clone();
+            // The files of a request form one DAG, so each sees the nodes of those before it.
             self.open.push(OpenScope {
                 index,
                 numbering,
-                first_node: self.built.nodes.len(),
+                dissolved_before: self.built.nodes.len(),
                 ..OpenScope::default()
             });
             if self.survey.is_submit_file {

@@ -174,8 +174,8 @@ impl<'a> Macros<'a> {
             "request_cpus" => "$(RequestCpus:)".into(),
             "request_memory" => "$(RequestMemory:)".into(),
             "submit_file" => self.setup.file.unwrap_or(UNKNOWN_TEXT).into(),
-            "islinux" => "true".into(),
-            "iswindows" => "false".into(),
+            "islinux" => "1".into(),
+            "iswindows" => "0".into(),
             "dag_status" | "failed_count" | "dagmanjobid" | "dag_parent_names" | "batch_name"
             | "batch_id" | "dagman_log" | "priority" | "node" | "arch" | "opsys"
             | "opsysandver" | "opsysmajorver" | "opsysver" | "spool" | "submit_time" | "year"

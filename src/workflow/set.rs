@@ -76,6 +76,13 @@ impl Loader<'_> {
             self.set_on(id, &setting, span);
             return Role::Sets(property, id);
         }
+        if !self.dialect.newer_parser && !self.scope().numbering.is_empty() {
+            let message = format!(
+                "HTCondor {} cannot use ALL_NODES with several DAG files",
+                self.dialect.version
+            );
+            self.report(Problem::new(ProblemKind::Structure, name.span, message));
+        }
         self.scope_mut().first_all_nodes.get_or_insert(span);
         let nodes = self.scope().first_node..self.built.nodes.len();
         if self.may_visit(nodes.len(), span) {

@@ -43,6 +43,10 @@ impl VarsIndex {
 impl Workflow {
     /// As written and in order, repeated names and those of ALL_NODES included.
     pub fn vars(&self, id: NodeId) -> Vec<Var> {
+        self.parse_vars(id, |_| {})
+    }
+
+    fn parse_vars(&self, id: NodeId, arrange_statement: impl Fn(&mut [Var])) -> Vec<Var> {
         let mut all = Vec::new();
         for span in self.vars.statements(id) {
             let text = self.sources.file(span.source);
@@ -60,6 +64,7 @@ impl Workflow {
                 ..
             })) = statement.as_ref().map(|statement| statement.command())
             {
+                arrange_statement(&mut vars);
                 vars.reverse();
                 if all.is_empty() {
                     all = vars
@@ -75,7 +80,12 @@ impl Workflow {
     /// As DAGMan holds them: a repeated name keeps its first place and APPEND, and its last value.
     pub(super) fn effective_vars(&self, id: NodeId) -> Vec<Var> {
         const FEW: usize = 16;
-        let vars = self.vars(id);
+        // The newer parser sorts a statement's pairs, which decides between `a` and `A`.
+        let vars = self.parse_vars(id, |vars| {
+            if self.dialect.newer_parser {
+                vars.sort_by(|one, other| one.name.cmp(&other.name))
+            }
+        });
         if vars.len() <= FEW
             && (1..vars.len()).all(|at| {
                 vars[..at]

@@ -208,7 +208,7 @@ fn check_other(keyword: Keyword, words: &mut Lexer) -> Parsed<()> {
             Keyword::Dot if !words.dialect.newer_parser => drop(words.next()?),
             Keyword::NodeStatusFile if words.eat("ALWAYS-UPDATE") => {}
             Keyword::NodeStatusFile => {
-                drop(words.number("the time between updates", i32::MIN..=i32::MAX)?)
+                words.number("the time between updates", i32::MIN..=i32::MAX)?;
             }
             _ => return words.end(),
         }
