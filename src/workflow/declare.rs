@@ -295,10 +295,18 @@ impl Loader<'_> {
 
     /// Reports a name that is no node here.
     pub fn resolve(&mut self, name: &Word) -> Option<NodeId> {
-        let found = self
-            .built
-            .names
-            .find(&self.full_name(&name.text), &self.built.nodes);
+        let (nodes, full_name) = (&self.built.nodes, self.full_name(&name.text));
+        // Statements mostly follow the order of the nodes, and a neighbour costs no cache miss.
+        let mut neighbours = [1, 0, -1]
+            .into_iter()
+            .map(|step| NodeId(self.last_named.0.wrapping_add_signed(step)));
+        let neighbour = neighbours.find(|id| {
+            nodes
+                .get(id.index())
+                .is_some_and(|node| node.name == full_name)
+        });
+        let found = neighbour.or_else(|| self.built.names.find(&full_name, nodes));
+        self.last_named = found.unwrap_or(self.last_named);
         if let Some(id) = found.filter(|&id| self.reaches(id)) {
             self.note_reach(id, name.span);
             return Some(id);

@@ -144,9 +144,11 @@ impl Draft {
                 self.transfer_executable = Some(!text.starts_with(['f', 'F']))
             }
             "preserve_relative_paths" if is_known(text) => {
-                job.preserve_relative_paths = boolean(text).ok_or_else(|| {
-                    faulty(format!("`{}` is neither true nor false", excerpt(text)))
-                })?;
+                job.preserve_relative_paths = arithmetic::evaluate(text)
+                    .map(|truth| truth.real() != 0.0)
+                    .map_err(|_| {
+                        faulty(format!("`{}` is neither true nor false", excerpt(text)))
+                    })?;
             }
             "should_transfer_files" if is_known(text) => {
                 self.transfer = Some(span);
