@@ -12,6 +12,7 @@ use crate::workflow::{Graph, NodeId};
 const UNORDERED: u32 = u32::MAX;
 /// The most nodes that one search looks at.
 const SEARCH_LIMIT: usize = 2_000;
+const GLANCE_LIMIT: usize = 12;
 
 pub struct Ancestry<'w> {
     graph: &'w Graph,
@@ -60,9 +61,18 @@ impl<'w> Ancestry<'w> {
         self.precedes(ancestor, node) == Some(true)
     }
 
+    /// As [`Self::is_ancestor`], but gives up soon, for questions where a miss costs little.
+    pub fn is_plainly_ancestor(&self, ancestor: NodeId, node: NodeId) -> bool {
+        self.decide(ancestor, node, GLANCE_LIMIT) == Some(true)
+    }
+
     /// Whether a path leads from `ancestor` to `node`. `None` on or after a cycle, and in the
     /// rare case that the search for one would take long.
     pub fn precedes(&self, ancestor: NodeId, node: NodeId) -> Option<bool> {
+self.decide(ancestor, node, SEARCH_LIMIT)
+}
+
+fn decide(&self, ancestor: NodeId, node: NodeId, limit: usize) -> Option<bool> {
         if self.position(ancestor) == UNORDERED || self.position(node) == UNORDERED {
             return None;
         }
@@ -76,7 +86,7 @@ impl<'w> Ancestry<'w> {
             return Some(false);
         }
         self.by_labels(ancestor, node)
-            .or_else(|| self.search(ancestor, node))
+            .or_else(|| self.search(ancestor, node, limit))
     }
 
     fn by_labels(&self, ancestor: NodeId, node: NodeId) -> Option<bool> {
@@ -95,7 +105,7 @@ impl<'w> Ancestry<'w> {
             })
     }
 
-    fn search(&self, ancestor: NodeId, node: NodeId) -> Option<bool> {
+    fn search(&self, ancestor: NodeId, node: NodeId, limit: usize) -> Option<bool> {
         let mut seen_links = FxHashSet::default();
         let mut pending = vec![node];
         let mut steps = 0;
@@ -116,7 +126,7 @@ impl<'w> Ancestry<'w> {
                             None => pending.push(parent),
                         }
                     }
-                    if steps > SEARCH_LIMIT {
+                    if steps > limit {
                         return None;
                     }
                 }

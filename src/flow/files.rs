@@ -5,6 +5,8 @@ use std::hash::BuildHasher;
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
+use crate::workflow::{CLUSTER, is_url};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FileId(pub u32);
 
@@ -18,6 +20,9 @@ impl FileId {
 pub(super) struct Files {
     text: String,
     ends: Vec<usize>,
+/// Asked often, and far cheaper to fetch than the text.
+is_url: Vec<bool>,
+has_cluster: Vec<bool>,
     /// With part of the hash, so that growing the table does not read every path again.
     table: HashTable<(FileId, u32)>,
 }
@@ -32,7 +37,15 @@ impl Files {
         &self.text[start..self.ends[file.index()]]
     }
 
-    pub fn find(&self, path: &str) -> Option<FileId> {
+    pub fn is_url(&self, file: FileId) -> bool {
+self.is_url[file.index()]
+}
+
+pub fn has_cluster(&self, file: FileId) -> bool {
+self.has_cluster[file.index()]
+}
+
+pub fn find(&self, path: &str) -> Option<FileId> {
         self.find_hashed(path, short_hash(path))
     }
 
@@ -41,6 +54,8 @@ impl Files {
         self.find_hashed(path, hash).unwrap_or_else(|| {
             let file = FileId(self.ends.len() as u32);
             self.text.push_str(path);
+self.is_url.push(is_url(path));
+self.has_cluster.push(!path.is_ascii() && path.contains(CLUSTER));
             self.ends.push(self.text.len());
             let rehash = |entry: &(FileId, u32)| widen(entry.1);
             self.table.insert_unique(widen(hash), (file, hash), rehash);

@@ -172,7 +172,16 @@ impl<'w> Flow<'w> {
         self.files.path(file)
     }
 
-    pub fn find(&self, path: &str) -> Option<FileId> {
+    pub fn is_url(&self, file: FileId) -> bool {
+self.files.is_url(file)
+}
+
+/// Whether the path holds the cluster number, and so is another file for each node.
+pub fn has_cluster(&self, file: FileId) -> bool {
+self.files.has_cluster(file)
+}
+
+pub fn find(&self, path: &str) -> Option<FileId> {
         self.files.find(path)
     }
 

@@ -1,7 +1,7 @@
 //! Finds the producers of what one node reads, where both sides name the file.
 
 use super::{Access, Disk, Edge, Evidence, FileId, Flow, Kind, Mode, Nesting, Traits, path};
-use crate::workflow::{CLUSTER, NodeId, is_url};
+use crate::workflow::NodeId;
 
 /// How many other nodes one question about a file may look at, beyond its fair share.
 pub(super) const LOOK_LIMIT: usize = 64;
@@ -40,7 +40,7 @@ impl<'a> Tracer<'a> {
         reads.sort_unstable_by_key(|access| (access.file, access.kind));
         reads.dedup_by_key(|access| access.file);
         reads.retain(|read| {
-            !flow.path(read.file).contains(CLUSTER)
+            !flow.has_cluster(read.file)
                 && !self.add_writers(read)
                 && !self.add_namer(read)
         });
@@ -56,8 +56,7 @@ impl<'a> Tracer<'a> {
     }
 
     pub fn exists(&self, file: FileId) -> bool {
-        let path = self.flow.path(file);
-        !is_url(path) && self.disk.exists(path)
+        !self.flow.is_url(file) && self.disk.exists(self.flow.path(file))
     }
 
     pub fn is_ancestor(&self, node: NodeId) -> bool {

@@ -138,7 +138,7 @@ fn repeated_inputs(decision: &Decision) -> Volume {
         let bytes = facts.sizes.bytes(file).unwrap_or(0);
         if bytes >= SHARED_BYTES
             && facts.edges.of_file(file).len() == 0
-            && !is_url(facts.flow.path(file))
+            && !facts.flow.is_url(file)
         {
             let readers = facts.flow.readers(file).filter(can_share);
             let jobs = readers.map(|read| (decision.partition.leader(read.node), read.process));

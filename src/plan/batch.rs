@@ -15,7 +15,7 @@ use super::partition::{Basis, Partition, Unit};
 use super::profile::Resources;
 use super::{MAX_GROUP_NODES, capacity, estimate, fit};
 use crate::flow::{FileId, Kind};
-use crate::workflow::{NodeId, is_url};
+use crate::workflow::NodeId;
 
 /// An input smaller than this is not worth sharing.
 pub const SHARED_BYTES: u64 = 10 << 20;
@@ -81,7 +81,7 @@ pub fn shared_input(facts: &Facts, partition: &Partition, unit: &Unit) -> Option
             .filter(|&bytes| bytes >= SHARED_BYTES)?;
         let mut readers = facts.flow.readers(access.file);
         let is_shared = readers.any(|reader| partition.leader(reader.node) != unit.nodes[0]);
-        (is_shared && !is_url(facts.flow.path(access.file))).then_some((bytes, access.file))
+        (is_shared && !facts.flow.is_url(access.file)).then_some((bytes, access.file))
     });
     large.max().map(|(_, file)| file)
 }

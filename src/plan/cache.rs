@@ -7,7 +7,7 @@ use super::facts::Facts;
 use super::measure::{Measure, Measures};
 use super::partition::Partition;
 use crate::flow::{Access, Edge, FileId, Kind};
-use crate::workflow::{NodeId, is_url};
+use crate::workflow::NodeId;
 
 /// Waiting for a machine is not worth a smaller file. Unknown size is not small.
 const PINNED_BYTES: u64 = 1 << 20;
@@ -23,7 +23,7 @@ pub fn can_pin(facts: &Facts, edge: &Edge) -> bool {
     let can_cache = |node| facts.profile(node).bar.is_none() && facts.profile(node).transfers;
     can_cache(edge.producer)
         && can_cache(edge.consumer)
-        && !is_url(facts.flow.path(edge.file))
+        && !facts.flow.is_url(edge.file)
         && facts
             .sizes
             .bytes(edge.file)
@@ -108,7 +108,7 @@ impl Cache {
                 .sizes
                 .bytes(file)
                 .is_none_or(|bytes| bytes < SHARED_BYTES)
-            || is_url(flow.path(file))
+            || flow.is_url(file)
             || is_made()
         {
             return;

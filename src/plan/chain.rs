@@ -98,6 +98,6 @@ fn successor(facts: &Facts, partition: &Partition, unit: &Unit, fresh: usize) ->
             .all(|&parent| is_member(parent) || facts.precedes(parent, root))
         && waiting
             .iter()
-            .all(|&child| child == next || ancestry.is_ancestor(next, child));
+            .all(|&child| child == next || facts.is_before(next, child));
     is_free.then_some(next)
 }

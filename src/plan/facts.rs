@@ -131,6 +131,11 @@ impl<'w> Facts<'w> {
         Some(nodes)
     }
 
+    /// May miss a distant ancestor, which only leaves some nodes unfused.
+    pub fn is_before(&self, other: NodeId, node: NodeId) -> bool {
+        self.flow.ancestry.is_plainly_ancestor(other, node)
+    }
+
     /// Whether `other` has certainly succeeded by the time that `root` starts.
     pub fn precedes(&self, other: NodeId, root: NodeId) -> bool {
         let graph = &self.workflow.graph;
@@ -140,7 +145,7 @@ impl<'w> Facts<'w> {
                 self.flow.ancestry.is_parent(other, root)
                     && graph.links_into(root).iter().all(is_strong)
             } else {
-                self.flow.ancestry.is_ancestor(other, root)
+                self.depth(other) < self.depth(root) && self.is_before(other, root)
             }
     }
 

@@ -6,7 +6,7 @@ use super::facts::Facts;
 use super::profile::Resources;
 use super::{MAX_GROUP_NODES, capacity};
 use crate::flow::{Kind, Mode, Traits};
-use crate::workflow::{NodeId, is_url};
+use crate::workflow::NodeId;
 
 /// What keeps a parent and its child out of one job.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -203,7 +203,7 @@ fn fetches_no_more(facts: &Facts, node: NodeId, root: NodeId) -> bool {
             .filter(|access| access.kind == Kind::Input);
         inputs
             .map(|access| access.file)
-            .filter(|&file| is_url(facts.flow.path(file)))
+            .filter(|&file| facts.flow.is_url(file))
     };
     let fetched: FxHashSet<_> = urls(root).collect();
     urls(node).all(|url| fetched.contains(&url))

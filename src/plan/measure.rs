@@ -180,7 +180,7 @@ fn lists_many_small_files(facts: &Facts, node: NodeId) -> bool {
                 .sizes
                 .bytes(access.file)
                 .is_none_or(|bytes| bytes < SMALL_BYTES)
-            && !is_url(facts.flow.path(access.file))
+            && !facts.flow.is_url(access.file)
     };
     let accesses = facts.flow.of_node(node);
     let least = MANY_FILES as usize * facts.profile(node).job_count as usize;

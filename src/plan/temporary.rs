@@ -6,7 +6,7 @@ use super::Temporary;
 use super::facts::{Facts, Nodes};
 use super::partition::Partition;
 use crate::flow::{Access, Disk, Evidence, FileId, Kind, Mode, Traits};
-use crate::workflow::{CLUSTER, NodeId, NodeKind, is_url};
+use crate::workflow::{NodeId, NodeKind};
 
 /// With more nodes downstream that might read a file, it stays until the workflow ends.
 const MOST_GUARDS: usize = 32;
@@ -33,7 +33,7 @@ impl Intermediate {
         let flows = edges.of_file(file).filter(|edge| !edge.guessed);
         flows.clone().next()?;
         let path = flow.path(file);
-        if is_url(path) || path.contains(CLUSTER) || edges.nesting.written_inside(file).len() > 0 {
+        if flow.is_url(file) || flow.has_cluster(file) || edges.nesting.written_inside(file).len() > 0 {
             return None;
         }
         let fed = distinct(flows.clone().map(|edge| edge.consumer));

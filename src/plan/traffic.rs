@@ -11,7 +11,7 @@ use super::measure::{Measure, Measures};
 use super::partition::{Partition, Unit};
 use super::{capacity, fit};
 use crate::flow::{Access, Evidence, FileId, Kind, Mode};
-use crate::workflow::{NodeId, is_url};
+use crate::workflow::NodeId;
 
 /// Some transfers: the bytes of those whose size is known, and how many others there are.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -93,7 +93,7 @@ impl Forecast<'_> {
     fn crosses(&self, access: &Access, mode: Mode) -> bool {
         access.kind.mode() == mode
             && !matches!(access.kind, Kind::StatedRead | Kind::StatedWrite)
-            && !is_url(self.facts.flow.path(access.file))
+            && !self.facts.flow.is_url(access.file)
     }
 
     fn add_reads(

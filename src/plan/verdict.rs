@@ -78,17 +78,17 @@ impl Decision<'_> {
             return Obstacle::Unpaired;
         }
         let (above, below) = (self.partition.unit(parent), self.partition.unit(child));
-        let (parents, children) = (facts.parents(child), facts.children(parent));
-        let is_outside = |&other: &NodeId| {
+        let graph = &facts.workflow.graph;
+let parents = facts.parents(child);
+let is_only_child = graph.children(parent).all(|other| other == child);
+let is_outside = |&other: &NodeId| {
             !above.nodes.contains(&other) && facts.depth(other) >= facts.depth(above.nodes[0])
         };
         let is_join = parents
             .as_ref()
             .is_none_or(|parents| parents.iter().any(is_outside));
         if !is_join
-            && children
-                .as_ref()
-                .is_some_and(|children| children.len() == 1)
+            && is_only_child
         {
             let both = [&above.nodes[..], &below.nodes[..]].concat();
             if let Err(obstacle) =
@@ -98,23 +98,17 @@ impl Decision<'_> {
             }
         }
         let files = facts.edges.between(parent, child);
-        let is_sized = !files.is_empty()
-            && files
-                .iter()
-                .all(|edge| facts.sizes.bytes(edge.file).is_some());
-        let is_light = is_sized
-            && facts.bytes_from(child, |producer| producer == parent) < estimate::HEAVY_BYTES;
-        let is_hub = parents
-            .as_ref()
-            .is_none_or(|parents| parents.len() >= MAX_GROUP_NODES)
-            || children.is_none();
+        let sizes = files.iter().map(|edge| facts.sizes.bytes(edge.file));
+        let bytes = sizes.reduce(|sum, bytes| Some(sum?.saturating_add(bytes?))).flatten();
+        let (is_sized, is_light) = (bytes.is_some(), bytes.is_some_and(|bytes| bytes < estimate::HEAVY_BYTES));
+        let is_hub = parents.as_ref().is_none_or(|parents| parents.len() >= MAX_GROUP_NODES);
         let is_known =
             is_sized && estimate::is_timed(facts, above) && estimate::is_timed(facts, below);
         let is_settled = is_known || is_light || is_hub || facts.profile(child).job_count > 1;
         match (
             is_join
                 || parents.is_some_and(|parents| parents.len() > 1)
-                    && children.is_some_and(|children| children.len() == 1),
+                    && is_only_child,
             is_settled,
         ) {
             (true, true) => Obstacle::JoinCostly,
