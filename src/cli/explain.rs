@@ -6,16 +6,15 @@ use std::process::ExitCode;
 
 use anstyle::Style;
 use itertools::Itertools;
-use miette::miette;
 
-use super::Outcome;
 use super::load::LoadArgs;
-use super::plan::disk::RealDisk;
+use super::{Outcome, preview};
+
 use super::plan::words::{bytes, count};
-use crate::flow::{Edge, Hints, Learned};
+use crate::flow::Edge;
 use crate::plan::reason::Reason;
-use crate::plan::{Basis, Decision, Verdict, decide};
-use crate::workflow::{NodeId, Workflow};
+use crate::plan::{Basis, Decision, Verdict};
+use crate::workflow::NodeId;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -41,21 +40,12 @@ pub struct Args {
 
 pub fn run(args: Args) -> Outcome {
     let loaded = args.load.load(&args.dags)?;
-    let workflow = &loaded.workflow;
-    let node = workflow
-        .find(&args.node)
-        .ok_or_else(|| unknown_node(workflow, &args.node))?;
-    let learned = Learned::default();
-    let hints = Hints {
-        settings: &loaded.settings,
-        learned: &learned,
-    };
-    let decision = decide(
-        workflow,
-        hints,
-        &loaded.assumed.pool,
-        &RealDisk::new(&workflow.request.run_dir),
-    );
+    if let Some(obstacle) = loaded.obstacle() {
+        writeln!(io::stdout(), "The whole DAG runs as written: {obstacle}")?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    let decision = loaded.decide()?;
+    let node = preview::find(&loaded.workflow, &args.node)?;
     let mut page = Page {
         out: anstream::stdout().lock(),
         decision: &decision,
@@ -65,21 +55,6 @@ pub fn run(args: Args) -> Outcome {
     page.files()?;
     page.links()?;
     Ok(ExitCode::SUCCESS)
-}
-
-fn unknown_node(workflow: &Workflow, name: &str) -> miette::Report {
-    let names = workflow.nodes.iter().map(|node| &node.name);
-    let distance = |known: &&crate::syntax::Text| {
-        let own = known.rsplit('+').next().unwrap_or(known);
-        strsim::levenshtein(known, name).min(strsim::levenshtein(own, name))
-    };
-    match names.min_by_key(distance) {
-        Some(nearest) => miette!(
-            help = format!("did you mean `{nearest}`?"),
-            "the DAG has no node `{name}`"
-        ),
-        None => miette!("the DAG has no nodes"),
-    }
 }
 
 struct Page<'a, W> {

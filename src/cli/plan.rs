@@ -13,10 +13,11 @@ use std::process::ExitCode;
 
 use super::Outcome;
 use super::load::LoadArgs;
-use crate::flow::{Hints, Learned};
+use crate::flow::Hints;
+use crate::plan::Decision;
 use crate::plan::advice::{Advice, advise};
 use crate::plan::summary::Summary;
-use crate::plan::{Decision, decide};
+use crate::settings::NodeSettings;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -64,14 +65,31 @@ struct Report<'a> {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let loaded = args.load.load(&args.dags)?;
-    let learned = Learned::default();
+    let mut loaded = args.load.load(&args.dags)?;
+    let obstacle = loaded.obstacle();
+    if obstacle.is_some() {
+        let every_node = "*".parse().expect("a valid glob");
+        loaded.settings.nodes.insert(
+            every_node,
+            NodeSettings {
+                alone: true,
+                ..NodeSettings::default()
+            },
+        );
+        loaded.settings.temporary.clear();
+    }
+    let decision = loaded.decide()?;
+    match obstacle {
+        Some(obstacle) => anstream::eprintln!(
+            "No plan is written, and `submit` runs the DAG as it is: {obstacle}"
+        ),
+        None => loaded.write(&decision)?,
+    }
     let hints = Hints {
         settings: &loaded.settings,
-        learned: &learned,
+        learned: &loaded.learned,
     };
     let disk = disk::RealDisk::new(&loaded.workflow.request.run_dir);
-    let decision = decide(&loaded.workflow, hints, &loaded.assumed.pool, &disk);
     let summary = Summary::new(&decision);
     let advice = advise(&decision, &summary, &disk);
     let subdags = subdag::survey(&loaded.workflow, hints, &loaded.assumed.pool);
@@ -83,6 +101,7 @@ pub fn run(args: Args) -> Outcome {
     };
     let mut out = BufWriter::new(std::io::stdout().lock());
     match args.format {
+        Format::Text if obstacle.is_some() => {}
         Format::Text => {
             let columns =
                 terminal_size::terminal_size_of(std::io::stdout()).map(|(width, _)| width.0.into());

@@ -69,10 +69,10 @@ impl<'w> Ancestry<'w> {
     /// Whether a path leads from `ancestor` to `node`. `None` on or after a cycle, and in the
     /// rare case that the search for one would take long.
     pub fn precedes(&self, ancestor: NodeId, node: NodeId) -> Option<bool> {
-self.decide(ancestor, node, SEARCH_LIMIT)
-}
+        self.decide(ancestor, node, SEARCH_LIMIT)
+    }
 
-fn decide(&self, ancestor: NodeId, node: NodeId, limit: usize) -> Option<bool> {
+    fn decide(&self, ancestor: NodeId, node: NodeId, limit: usize) -> Option<bool> {
         if self.position(ancestor) == UNORDERED || self.position(node) == UNORDERED {
             return None;
         }

@@ -102,6 +102,15 @@ impl Edges {
         &self.all[starts[0] as usize..starts[1] as usize]
     }
 
+    pub fn has_more_producers(&self, consumer: NodeId, count: usize) -> bool {
+        let mut rest = self.to(consumer);
+        for _ in 0..count {
+            let Some(first) = rest.first() else { break };
+            rest = &rest[rest.partition_point(|edge| edge.producer == first.producer)..];
+        }
+        !rest.is_empty()
+    }
+
     pub fn between(&self, producer: NodeId, consumer: NodeId) -> &[Edge] {
         let edges = self.to(consumer);
         let rest = &edges[edges.partition_point(|edge| edge.producer < producer)..];

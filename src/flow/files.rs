@@ -20,9 +20,9 @@ impl FileId {
 pub(super) struct Files {
     text: String,
     ends: Vec<usize>,
-/// Asked often, and far cheaper to fetch than the text.
-is_url: Vec<bool>,
-has_cluster: Vec<bool>,
+    /// Asked often, and far cheaper to fetch than the text.
+    is_url: Vec<bool>,
+    has_cluster: Vec<bool>,
     /// With part of the hash, so that growing the table does not read every path again.
     table: HashTable<(FileId, u32)>,
 }
@@ -38,14 +38,14 @@ impl Files {
     }
 
     pub fn is_url(&self, file: FileId) -> bool {
-self.is_url[file.index()]
-}
+        self.is_url[file.index()]
+    }
 
-pub fn has_cluster(&self, file: FileId) -> bool {
-self.has_cluster[file.index()]
-}
+    pub fn has_cluster(&self, file: FileId) -> bool {
+        self.has_cluster[file.index()]
+    }
 
-pub fn find(&self, path: &str) -> Option<FileId> {
+    pub fn find(&self, path: &str) -> Option<FileId> {
         self.find_hashed(path, short_hash(path))
     }
 
@@ -54,8 +54,9 @@ pub fn find(&self, path: &str) -> Option<FileId> {
         self.find_hashed(path, hash).unwrap_or_else(|| {
             let file = FileId(self.ends.len() as u32);
             self.text.push_str(path);
-self.is_url.push(is_url(path));
-self.has_cluster.push(!path.is_ascii() && path.contains(CLUSTER));
+            self.is_url.push(is_url(path));
+            self.has_cluster
+                .push(!path.is_ascii() && path.contains(CLUSTER));
             self.ends.push(self.text.len());
             let rehash = |entry: &(FileId, u32)| widen(entry.1);
             self.table.insert_unique(widen(hash), (file, hash), rehash);

@@ -15,6 +15,7 @@ mod size;
 mod trace;
 mod words;
 
+use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use rayon::prelude::*;
@@ -76,6 +77,21 @@ impl<'w> Flow<'w> {
         workflow: &'w Workflow,
         options: Options,
         visit: impl Fn(&mut V, NodeId, &Result<Vec<Job>, Unseen>) + Sync,
+        gather: impl FnMut(V),
+    ) -> Self {
+        let evaluate = |kept: &mut V, id| {
+            let jobs = workflow.jobs(id);
+            visit(kept, id, &jobs);
+            jobs
+        };
+        Self::scan_with(workflow, options, evaluate, gather)
+    }
+
+    /// As [`Self::scan`], for a caller that evaluates the nodes itself.
+    pub fn scan_with<V: Default + Send>(
+        workflow: &'w Workflow,
+        options: Options,
+        evaluate: impl Fn(&mut V, NodeId) -> Result<Vec<Job>, Unseen> + Sync,
         mut gather: impl FnMut(V),
     ) -> Self {
         let node_count = workflow.nodes.len();
@@ -88,7 +104,7 @@ impl<'w> Flow<'w> {
             let (mut nodes, mut kept) = (Vec::new(), V::default());
             for index in block * BLOCK_NODES..node_count.min((block + 1) * BLOCK_NODES) {
                 let (id, start) = (NodeId(index as u32), named.accesses.len());
-                let jobs = workflow.jobs(id);
+                let jobs = evaluate(&mut kept, id);
                 named.node(&run_dir, id, workflow.node(id), &jobs);
                 if let Some(hints) = options.hints {
                     named.hints(
@@ -101,7 +117,6 @@ impl<'w> Flow<'w> {
                     );
                 }
                 nodes.push((named.accesses.len(), named.traits));
-                visit(&mut kept, id, &jobs);
             }
             (named, nodes, kept)
         };
@@ -143,7 +158,17 @@ impl<'w> Flow<'w> {
             self.traits.push(traits);
         }
         for (path, access) in named.accesses {
-            let file = self.files.intern(&path);
+            let file = match path
+                .starts_with('/')
+                .then(|| self.workflow.sources.relocate(&path))
+            {
+                Some(Cow::Owned(moved)) => self.files.intern(&path::resolve(
+                    &self.workflow.request.run_dir.to_string_lossy(),
+                    "",
+                    &moved,
+                )),
+                _ => self.files.intern(&path),
+            };
             self.accesses.push(Access { file, ..access });
         }
         for (path, size) in named.sizes {
@@ -173,15 +198,15 @@ impl<'w> Flow<'w> {
     }
 
     pub fn is_url(&self, file: FileId) -> bool {
-self.files.is_url(file)
-}
+        self.files.is_url(file)
+    }
 
-/// Whether the path holds the cluster number, and so is another file for each node.
-pub fn has_cluster(&self, file: FileId) -> bool {
-self.files.has_cluster(file)
-}
+    /// Whether the path holds the cluster number, and so is another file for each node.
+    pub fn has_cluster(&self, file: FileId) -> bool {
+        self.files.has_cluster(file)
+    }
 
-pub fn find(&self, path: &str) -> Option<FileId> {
+    pub fn find(&self, path: &str) -> Option<FileId> {
         self.files.find(path)
     }
 

@@ -40,9 +40,7 @@ impl<'a> Tracer<'a> {
         reads.sort_unstable_by_key(|access| (access.file, access.kind));
         reads.dedup_by_key(|access| access.file);
         reads.retain(|read| {
-            !flow.has_cluster(read.file)
-                && !self.add_writers(read)
-                && !self.add_namer(read)
+            !flow.has_cluster(read.file) && !self.add_writers(read) && !self.add_namer(read)
         });
         self.guess(&reads);
         self.found.sort_unstable();

@@ -126,9 +126,7 @@ fn repeated_inputs(decision: &Decision) -> Volume {
         .iter()
         .map(|machine| machine.count as usize)
         .sum();
-    let can_share = |read: &&Access| {
-        facts.profile(read.node).bar.is_none() && facts.profile(read.node).transfers
-    };
+    let can_share = |read: &&Access| facts.profile(read.node).can_cache();
     let mut repeated = Volume::default();
     for file in facts
         .flow
@@ -136,9 +134,7 @@ fn repeated_inputs(decision: &Decision) -> Volume {
         .filter(|&file| facts.flow.readers(file).len() > 1)
     {
         let bytes = facts.sizes.bytes(file).unwrap_or(0);
-        if bytes >= SHARED_BYTES
-            && facts.edges.of_file(file).len() == 0
-            && !facts.flow.is_url(file)
+        if bytes >= SHARED_BYTES && facts.edges.of_file(file).len() == 0 && !facts.flow.is_url(file)
         {
             let readers = facts.flow.readers(file).filter(can_share);
             let jobs = readers.map(|read| (decision.partition.leader(read.node), read.process));

@@ -6,11 +6,13 @@ use super::batch::SHARED_BYTES;
 use super::facts::Facts;
 use super::measure::{Measure, Measures};
 use super::partition::Partition;
-use crate::flow::{Access, Edge, FileId, Kind};
+use crate::flow::{Access, Edge, FileId, Kind, Mode, Traits};
 use crate::workflow::NodeId;
 
 /// Waiting for a machine is not worth a smaller file. Unknown size is not small.
 const PINNED_BYTES: u64 = 1 << 20;
+/// A job can follow only one producer. Among more than this, only a known size is worth a hook.
+const FEW_PRODUCERS: usize = 4;
 
 #[derive(Default)]
 pub struct Cache {
@@ -18,27 +20,34 @@ pub struct Cache {
     pub files: FxHashMap<NodeId, Vec<(FileId, u32)>>,
 }
 
-/// Whether the consumer can prefer the machine where the producer left the file.
+/// Whether the consumer can prefer the machine where the producer left the file: in `scratch`,
+/// or in that machine's cache of a shared file system.
 pub fn can_pin(facts: &Facts, edge: &Edge) -> bool {
-    let can_cache = |node| facts.profile(node).bar.is_none() && facts.profile(node).transfers;
-    can_cache(edge.producer)
-        && can_cache(edge.consumer)
+    let is_large = match facts.sizes.bytes(edge.file) {
+        Some(bytes) => bytes >= PINNED_BYTES,
+        None => !facts.edges.has_more_producers(edge.consumer, FEW_PRODUCERS),
+    };
+    let [producer, consumer] = [edge.producer, edge.consumer].map(|node| facts.profile(node));
+    is_large
+        && producer.can_run
+        && consumer.can_run
         && !facts.flow.is_url(edge.file)
-        && facts
-            .sizes
-            .bytes(edge.file)
-            .is_none_or(|bytes| bytes >= PINNED_BYTES)
-        && is_transferred(facts, edge)
+        && (producer.transfers && is_transferred(facts, edge) || is_opened_in_place(facts, edge))
 }
 
-/// A file that only arguments name never passes through the runner's hands.
-fn is_transferred(facts: &Facts, edge: &Edge) -> bool {
-    let flow = &facts.flow;
+pub fn is_transferred(facts: &Facts, edge: &Edge) -> bool {
     let mut places = std::iter::once(edge.file).chain(facts.edges.nesting.around(edge.file));
-    places.any(|file| {
-        flow.access_by(edge.consumer, file, crate::flow::Mode::Read)
-            .is_some_and(is_input)
-    })
+    let read = |file| facts.flow.access_by(edge.consumer, file, Mode::Read);
+    facts.profile(edge.consumer).transfers && places.any(|file| read(file).is_some_and(is_input))
+}
+
+fn is_opened_in_place(facts: &Facts, edge: &Edge) -> bool {
+    let is_in_place = |node| facts.flow.traits(node).any(Traits::IN_PLACE);
+    let mention = facts
+        .flow
+        .access_by(edge.consumer, edge.file, Mode::Mention);
+    is_in_place(edge.producer) && is_in_place(edge.consumer)
+        || mention.is_some_and(|mention| mention.absolute)
 }
 
 fn is_input(access: &Access) -> bool {
@@ -101,7 +110,7 @@ impl Cache {
             facts
                 .edges
                 .of_file(file)
-                .any(|edge| !edge.guessed && facts.profile(edge.producer).bar.is_none())
+                .any(|edge| !edge.guessed && facts.profile(edge.producer).can_run)
         };
         if flow.readers(file).len() < 2
             || facts
@@ -113,11 +122,7 @@ impl Cache {
         {
             return;
         }
-        let can_cache = |read: &&Access| {
-            is_input(read)
-                && facts.profile(read.node).bar.is_none()
-                && facts.profile(read.node).transfers
-        };
+        let can_cache = |read: &&Access| is_input(read) && facts.profile(read.node).can_cache();
         let mut readers: Vec<_> = flow
             .readers(file)
             .filter(can_cache)

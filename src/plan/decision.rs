@@ -33,10 +33,7 @@ pub fn decide<'w>(
 ) -> Decision<'w> {
     let facts = Facts::gather(workflow, hints, pool, disk);
     let partition = fuse(&facts);
-    let mut measures: Vec<Measures> = facts
-        .nodes()
-        .map(|node| Measures::of(&facts, node))
-        .collect();
+    let mut measures = Measures::of_nodes(&facts);
     let cache = Cache::plan(&facts, &partition, &mut measures);
     let mut plan = Plan {
         groups: partition

@@ -5,8 +5,8 @@ use std::sync::OnceLock;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::profile::Profile;
-use crate::flow::{Disk, Edges, Flow, Hints, Options, Sizes};
+use super::profile::{Bar, Profile};
+use crate::flow::{Disk, Edges, Flow, Hints, Kind, Options, Sizes, path};
 use crate::settings::{PoolShape, Settings};
 use crate::syntax::Text;
 use crate::workflow::{NodeId, Workflow};
@@ -52,6 +52,14 @@ impl<'w> Facts<'w> {
             |kept: &mut Vec<Profile>, id, jobs| kept.push(Profile::new(workflow, hints, id, jobs)),
             |kept| profiles.extend(kept),
         );
+        if is_plan_an_input(&flow, &profiles) {
+            for profile in profiles
+                .iter_mut()
+                .filter(|profile| profile.can_be_placed())
+            {
+                (profile.bar, profile.can_run) = (Some(Bar::PlanIsInput), false);
+            }
+        }
         let edges = Edges::trace(&flow, disk);
         let depths = depths(workflow);
         let mut widths = vec![
@@ -178,6 +186,21 @@ impl<'w> Facts<'w> {
     pub fn are_together(&self, first: NodeId, second: NodeId) -> bool {
         self.profile(first).club.is_some() && self.profile(first).club == self.profile(second).club
     }
+}
+
+fn is_plan_an_input(flow: &Flow, profiles: &[Profile]) -> bool {
+    let request = &flow.workflow.request;
+    let run_dir = request.run_dir.to_string_lossy();
+    let dag = path::resolve("", &run_dir, &request.files[0].to_string_lossy());
+    let above = std::iter::successors(path::parent(&dag), |dir| path::parent(dir));
+    let spelled = above.map(|dir| path::resolve(&run_dir, "", dir));
+    let upward =
+        (1..run_dir.matches('/').count()).map(|levels| vec![".."; levels].join("/").into());
+    let mut readers = spelled
+        .chain(upward)
+        .filter_map(|dir| flow.find(&dir))
+        .flat_map(|dir| flow.readers(dir));
+    readers.any(|read| read.kind == Kind::Input && profiles[read.node.index()].transfers)
 }
 
 fn depths(workflow: &Workflow) -> Vec<u32> {

@@ -2,11 +2,13 @@
 
 use super::facts::Facts;
 use crate::flow::{Access, Kind, Mode, path};
-use crate::workflow::{NodeId, is_url};
+use crate::workflow::NodeId;
 
 /// From this many small files on, one archive travels faster.
 pub const MANY_FILES: u32 = 100;
 const SMALL_BYTES: u64 = 1 << 20;
+/// What is hinted to be smaller than this is hardly a tree.
+const TINY_BYTES: u64 = 16 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Measure {
@@ -101,14 +103,31 @@ impl Measures {
     }
 
     /// All but those of the cache, which depend on other nodes.
-    pub fn of(facts: &Facts, node: NodeId) -> Self {
+    pub fn of_nodes(facts: &Facts) -> Vec<Self> {
+        let flow = &facts.flow;
+        let is_listed = |file| {
+            flow.readers(file).len() > 0
+                || flow.writers(file).any(|write| write.kind == Kind::Output)
+        };
+        let untyped: Vec<bool> = flow
+            .files()
+            .map(|file| is_listed(file) && !has_file_type(flow.path(file)))
+            .collect();
+        facts
+            .nodes()
+            .map(|node| Self::of(facts, node, &untyped))
+            .collect()
+    }
+
+    fn of(facts: &Facts, node: NodeId, untyped: &[bool]) -> Self {
         let (profile, accesses) = (facts.profile(node), facts.flow.of_node(node));
-        let (runs, placed) = (profile.bar.is_none(), profile.can_be_placed());
+        let (runs, placed) = (profile.can_run, profile.can_be_placed());
         let moves = runs && profile.transfers;
         let has_tree = |kind| {
-            accesses
-                .iter()
-                .any(|access| access.kind == kind && may_hold_many_files(facts, access))
+            accesses.iter().any(|access| {
+                access.kind == kind
+                    && may_hold_many_files(facts, access, untyped[access.file.index()])
+            })
         };
         let is_bundled = |access: &Access| {
             let is_named = access.kind.is_argument()
@@ -155,8 +174,8 @@ impl Measures {
     }
 }
 
-fn may_hold_many_files(facts: &Facts, access: &Access) -> bool {
-    let (file, path) = (access.file, facts.flow.path(access.file));
+fn may_hold_many_files(facts: &Facts, access: &Access, is_untyped: bool) -> bool {
+    let file = access.file;
     let is_made =
         || access.kind.mode() == Mode::Write || facts.edges.of_file(file).any(|edge| !edge.guessed);
     match facts.sizes.file_count(file) {
@@ -169,7 +188,14 @@ fn may_hold_many_files(facts: &Facts, access: &Access) -> bool {
                 || facts.edges.nesting.written_inside(file).len() >= MANY_FILES as usize
         }
         None if facts.sizes.is_plain_file(file) => false,
-        None => (access.trailing_slash || !has_file_type(path)) && !is_url(path) && is_made(),
+        None if facts
+            .sizes
+            .bytes(file)
+            .is_some_and(|bytes| bytes < TINY_BYTES) =>
+        {
+            false
+        }
+        None => (access.trailing_slash || is_untyped) && !facts.flow.is_url(file) && is_made(),
     }
 }
 

@@ -1,5 +1,7 @@
 //! The little that planning keeps of each node's jobs.
 
+use itertools::Itertools;
+
 use super::blocker::{self, Blocker, ClusterUse};
 use crate::flow::{Hints, Needs, path, transfers};
 use crate::settings::Settings;
@@ -42,11 +44,15 @@ pub enum Bar {
     /// Its jobs could not share one submit description.
     MixedJobs,
     ManyJobs,
+    /// Some job is sent the directory that holds the plan, and would see our files change.
+    PlanIsInput,
 }
 
 #[derive(Debug, Default)]
 pub struct Profile {
     pub bar: Option<Bar>,
+    /// The runner can run it as the only step of a job, barred or not.
+    pub can_run: bool,
     pub job_count: u32,
     pub signature: u64,
     pub resources: Resources,
@@ -139,9 +145,20 @@ impl Profile {
         let bar = bars
             .into_iter()
             .find_map(|(applies, bar)| applies.then_some(bar));
-        profile.bar = bar
-            .or(profile.bar)
-            .or((jobs.len() > MAX_NODE_JOBS).then_some(Bar::ManyJobs));
+        let is_large = jobs.len() > MAX_NODE_JOBS;
+        profile.can_run = bar.is_none()
+            && !is_large
+            && match profile.bar {
+                Some(Bar::Runner(_)) => {
+                    jobs.iter().all(|job| blocker::check_alone(job).is_ok())
+                        && jobs
+                            .iter()
+                            .map(|job| blocker::signature(job, &stated.may_differ))
+                            .all_equal()
+                }
+                _ => profile.bar.is_none(),
+            };
+        profile.bar = bar.or(profile.bar).or(is_large.then_some(Bar::ManyJobs));
         profile
     }
 
@@ -202,6 +219,11 @@ impl Profile {
             .stage
             .iter()
             .any(|tree| told.clone().any(|value| names(&value.text, tree)));
+    }
+
+    /// Whether the runner can handle its file transfers.
+    pub fn can_cache(&self) -> bool {
+        self.can_run && self.transfers
     }
 
     /// Whether hooks may bind it late, if only to place it.

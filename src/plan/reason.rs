@@ -61,6 +61,10 @@ impl Decision<'_> {
             Bar::Tolerance => declared("dag-command", "it has a TOLERANCE"),
             Bar::WeakParent => declared("dag-command", "it has WEAK children"),
             Bar::AbortsOnSuccess => declared("dag-command", "its success aborts the DAG"),
+            Bar::PlanIsInput => declared(
+                "plan-is-input",
+                "its DAG sends some job the directory that holds the plan",
+            ),
             Bar::Alone => declared("alone", "the settings say `alone`"),
             Bar::MixedJobs => declared(
                 "differs",

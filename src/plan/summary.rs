@@ -5,6 +5,7 @@ use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
+use super::cache::{can_pin, is_transferred};
 use super::family::Families;
 use super::partition::{Basis, Unit};
 use super::verdict::Verdict;
@@ -43,7 +44,7 @@ pub struct Links {
     /// How many are known to carry a file.
     pub with_files: u64,
     pub volume: Volume,
-    /// The part of that which `scratch` keeps, or would keep, on one machine.
+    /// The part of that which `scratch` keeps, or would keep, from being sent again.
     pub pinnable: Volume,
 }
 
@@ -157,7 +158,10 @@ impl Summary {
         links.with_files += u64::from(!files.is_empty());
         for edge in files {
             links.volume += Volume::of(&decision.facts, edge.file);
-            if kind.verdict != Verdict::Fused && super::cache::can_pin(&decision.facts, edge) {
+            if kind.verdict != Verdict::Fused
+                && can_pin(&decision.facts, edge)
+                && is_transferred(&decision.facts, edge)
+            {
                 links.pinnable += Volume::of(&decision.facts, edge.file);
             }
         }

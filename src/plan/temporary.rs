@@ -33,7 +33,10 @@ impl Intermediate {
         let flows = edges.of_file(file).filter(|edge| !edge.guessed);
         flows.clone().next()?;
         let path = flow.path(file);
-        if flow.is_url(file) || flow.has_cluster(file) || edges.nesting.written_inside(file).len() > 0 {
+        if flow.is_url(file)
+            || flow.has_cluster(file)
+            || edges.nesting.written_inside(file).len() > 0
+        {
             return None;
         }
         let fed = distinct(flows.clone().map(|edge| edge.consumer));

@@ -79,17 +79,15 @@ impl Decision<'_> {
         }
         let (above, below) = (self.partition.unit(parent), self.partition.unit(child));
         let graph = &facts.workflow.graph;
-let parents = facts.parents(child);
-let is_only_child = graph.children(parent).all(|other| other == child);
-let is_outside = |&other: &NodeId| {
+        let parents = facts.parents(child);
+        let is_only_child = graph.children(parent).all(|other| other == child);
+        let is_outside = |&other: &NodeId| {
             !above.nodes.contains(&other) && facts.depth(other) >= facts.depth(above.nodes[0])
         };
         let is_join = parents
             .as_ref()
             .is_none_or(|parents| parents.iter().any(is_outside));
-        if !is_join
-            && is_only_child
-        {
+        if !is_join && is_only_child {
             let both = [&above.nodes[..], &below.nodes[..]].concat();
             if let Err(obstacle) =
                 fit::group(facts, &both, above.root_count.into(), above.nodes.len())
@@ -99,16 +97,21 @@ let is_outside = |&other: &NodeId| {
         }
         let files = facts.edges.between(parent, child);
         let sizes = files.iter().map(|edge| facts.sizes.bytes(edge.file));
-        let bytes = sizes.reduce(|sum, bytes| Some(sum?.saturating_add(bytes?))).flatten();
-        let (is_sized, is_light) = (bytes.is_some(), bytes.is_some_and(|bytes| bytes < estimate::HEAVY_BYTES));
-        let is_hub = parents.as_ref().is_none_or(|parents| parents.len() >= MAX_GROUP_NODES);
+        let bytes = sizes
+            .reduce(|sum, bytes| Some(sum?.saturating_add(bytes?)))
+            .flatten();
+        let (is_sized, is_light) = (
+            bytes.is_some(),
+            bytes.is_some_and(|bytes| bytes < estimate::HEAVY_BYTES),
+        );
+        let is_hub = parents
+            .as_ref()
+            .is_none_or(|parents| parents.len() >= MAX_GROUP_NODES);
         let is_known =
             is_sized && estimate::is_timed(facts, above) && estimate::is_timed(facts, below);
         let is_settled = is_known || is_light || is_hub || facts.profile(child).job_count > 1;
         match (
-            is_join
-                || parents.is_some_and(|parents| parents.len() > 1)
-                    && is_only_child,
+            is_join || parents.is_some_and(|parents| parents.len() > 1) && is_only_child,
             is_settled,
         ) {
             (true, true) => Obstacle::JoinCostly,

@@ -166,6 +166,13 @@ fn disk_requests_add_up_unless_sizes_are_known() {
 }
 
 #[test]
+fn nothing_is_touched_if_the_plan_would_be_an_input() {
+    for directory in ["./", "..", "sub/.."] {
+        check("", "", &format!("c: {directory} >"), "plan-is-input", false);
+    }
+}
+
+#[test]
 fn a_node_can_be_left_alone() {
     assert_eq!(
         link("", "", "")

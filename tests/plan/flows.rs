@@ -87,7 +87,7 @@ fn a_link_that_carries_nothing_else_carries_a_file_edited_in_place() {
 
 #[test]
 fn arguments_show_flows_on_a_shared_file_system_but_not_in_sandboxes() {
-    let text = "a: > | arguments = run.py -o d/x.h5 | MODE\n b: > | arguments = run.py d/x.h5 | MODE\n a -> b";
+    let text = "a: > ? | arguments = run.py -o d/x.h5 | MODE\n b: > ? | arguments = run.py d/x.h5 | MODE\n a -> b";
     check(
         &text.replace("MODE", "should_transfer_files = NO"),
         &["a d/x.h5 b argument"],

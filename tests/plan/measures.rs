@@ -44,6 +44,37 @@ fn scratch_pins_across_a_blocker_unless_the_file_is_known_to_be_small() {
 }
 
 #[test]
+fn a_site_time_limit_blocks_fusing_but_not_pinning() {
+    let case =
+        Case::new("a: > x.dat | +MaxRuntime = 60\n b: x.dat >\n a -> b").settings("scratch: /s");
+    assert_eq!(
+        wrapped(&case),
+        ["a: pin-output [x.dat for 1]", "b: pin-input"]
+    );
+}
+
+#[test]
+fn a_file_on_a_shared_file_system_pins_too() {
+    let case = Case::new(
+        "a: > | arguments = -o /nfs/x.h5\n b: > | arguments = /nfs/x.h5\n a -> b\n SCRIPT POST a check",
+    );
+    assert_eq!(
+        wrapped(&case.settings("scratch: /s")),
+        ["a: pin-output [/nfs/x.h5 for 1]", "b: pin-input"]
+    );
+}
+
+#[test]
+fn a_gather_of_many_files_of_unknown_size_is_not_pinned() {
+    let case = Case::repeated(
+        5,
+        "p#: > #.sum\n p# -> all",
+        "all: 0.sum 1.sum 2.sum 3.sum 4.sum >",
+    );
+    assert_eq!(wrapped(&case.settings("scratch: /s")), NONE);
+}
+
+#[test]
 fn a_join_is_predicted_to_follow_most_of_its_bytes() {
     let case = Case::new("a: > a.dat\n b: > b.dat\n c: a.dat b.dat >\n a b -> c")
         .settings("scratch: /s\nsizes: {a.dat: 2MB, b.dat: 9MB}");
@@ -88,7 +119,7 @@ fn settings_for_a_shared_file_system_wrap_just_the_nodes_that_they_concern() {
          reader: > | arguments = /nfs/hg38/chr1.fa | max_retries = 1
          mpi: > | universe = parallel | machine_count = 4
          lhc: > | arguments = /cvmfs/sft.cern.ch/setup.sh
-         free: > | should_transfer_files = NO",
+         free: > ? | should_transfer_files = NO",
     );
     assert_eq!(wrapped(&case), NONE);
     let case = case.settings(

@@ -96,7 +96,7 @@ fn on_a_shared_file_system_every_later_node_might_read_it() {
     let shared = "| should_transfer_files = NO";
     check(
         &format!(
-            "a: > | arguments = -o x.tmp {shared}\n b: > | arguments = x.tmp {shared}\n c: > {shared}\n a -> b -> c"
+            "a: > ? | arguments = -o x.tmp {shared}\n b: > ? | arguments = x.tmp {shared}\n c: > ? {shared}\n a -> b -> c"
         ),
         "x.tmp after c",
     );
