@@ -43,7 +43,7 @@ pub fn advise(decision: &Decision, summary: &Summary, disk: &dyn Disk) -> Vec<Ad
     let mut advice: Vec<Advice> = savings
         .into_iter()
         .flatten()
-        .filter(|advice| !advice.saves.is_zero())
+        .filter(|advice| advice.saves.bytes >= 1 << 20 || advice.saves.unknown_files > 0)
         .collect();
     // A file of unknown size is probably larger than a few known bytes.
     advice.sort_by_key(|advice| {

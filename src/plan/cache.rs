@@ -13,6 +13,8 @@ use crate::workflow::NodeId;
 const PINNED_BYTES: u64 = 1 << 20;
 /// A job can follow only one producer. Among more than this, only a known size is worth a hook.
 const FEW_PRODUCERS: usize = 4;
+/// With more readers than this, waiting for one machine would leave the pool idle.
+pub const MOST_PINNED_READERS: u32 = 3;
 
 #[derive(Default)]
 pub struct Cache {
@@ -62,7 +64,8 @@ impl Cache {
         let mut cache = Self::default();
         if facts.settings.scratch.is_some() {
             for file in facts.flow.files() {
-                if !cache.pin(facts, partition, file, measures) {
+                let pinned_readers = cache.pin(facts, partition, file, measures);
+                if pinned_readers == 0 || pinned_readers > MOST_PINNED_READERS {
                     cache.share(facts, partition, file, measures);
                 }
             }
@@ -70,13 +73,14 @@ impl Cache {
         cache
     }
 
+    /// Returns the number of readers.
     fn pin(
         &mut self,
         facts: &Facts,
         partition: &Partition,
         file: FileId,
         measures: &mut [Measures],
-    ) -> bool {
+    ) -> u32 {
         let crosses = |edge: &&Edge| {
             partition.leader(edge.producer) != partition.leader(edge.consumer)
                 && can_pin(facts, edge)
@@ -95,7 +99,7 @@ impl Cache {
                 .or_default()
                 .push((file, readers.len() as u32));
         }
-        !pairs.is_empty()
+        pairs.len() as u32
     }
 
     fn share(
@@ -106,23 +110,27 @@ impl Cache {
         measures: &mut [Measures],
     ) {
         let flow = &facts.flow;
-        let is_made = || {
-            facts
-                .edges
-                .of_file(file)
-                .any(|edge| !edge.guessed && facts.profile(edge.producer).can_run)
-        };
         if flow.readers(file).len() < 2
             || facts
                 .sizes
                 .bytes(file)
                 .is_none_or(|bytes| bytes < SHARED_BYTES)
             || flow.is_url(file)
-            || is_made()
         {
             return;
         }
-        let can_cache = |read: &&Access| is_input(read) && facts.profile(read.node).can_cache();
+        let is_maker = |leader| {
+            facts
+                .edges
+                .of_file(file)
+                .take(1)
+                .any(|edge| !edge.guessed && partition.leader(edge.producer) == leader)
+        };
+        let can_cache = |read: &&Access| {
+            is_input(read)
+                && facts.profile(read.node).can_cache()
+                && !is_maker(partition.leader(read.node))
+        };
         let mut readers: Vec<_> = flow
             .readers(file)
             .filter(can_cache)
@@ -149,9 +157,10 @@ impl Cache {
         }
     }
 
-    pub fn holds(&self, leader: NodeId, file: FileId) -> bool {
-        self.files
-            .get(&leader)
-            .is_some_and(|files| files.binary_search_by_key(&file, |entry| entry.0).is_ok())
+    /// How many nodes of other units read the file, if this unit leaves a copy of it.
+    pub fn reader_count(&self, leader: NodeId, file: FileId) -> Option<u32> {
+        let files = self.files.get(&leader)?;
+        let place = files.binary_search_by_key(&file, |entry| entry.0).ok()?;
+        Some(files[place].1)
     }
 }

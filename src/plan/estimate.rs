@@ -3,6 +3,7 @@
 use super::facts::Facts;
 use super::partition::{Partition, Unit};
 use super::{capacity, fit};
+use crate::syntax::Version;
 use crate::workflow::NodeId;
 
 /// From a node's end to its child's start: DAGMan's turn and a match.
@@ -14,6 +15,7 @@ const FULL_SPEED_TRANSFERS: f32 = 4.0;
 pub const HEAVY_BYTES: u64 = 256 << 10;
 /// How often a job that asked for several lanes gets only one.
 const NARROW_CHANCE: f32 = 0.25;
+const FOLDED_NODES: usize = 6;
 
 pub fn transfer_seconds(bytes: u64, at_once: u32) -> f32 {
     bytes as f32 / BYTES_PER_SECOND * (at_once as f32 / FULL_SPEED_TRANSFERS).max(1.0)
@@ -185,9 +187,31 @@ pub fn gain(
         length(facts, merged, merged.lanes.into()),
         length(facts, merged, 1),
     );
-    let job = START_SECONDS + wide + (narrow - wide) * NARROW_CHANCE;
+    let job =
+        START_SECONDS + skipping_seconds(facts, merged) + wide + (narrow - wide) * NARROW_CHANCE;
     // The access point's link is shared, so that bytes kept off it are worth a little delay.
     deadline + moving / 2.0 - wait - job * waves(copies.saturating_mul(merged.lanes.into()))
+}
+
+/// After the job, DAGMan passes over each generation of members, unless they are few and have
+/// one root and one end, and so stand in the planned DAG as one node.
+fn skipping_seconds(facts: &Facts, merged: &Unit) -> f32 {
+    let depths = merged.nodes.iter().map(|&node| facts.depth(node));
+    let (first, last) = (
+        facts.depth(merged.nodes[0]),
+        depths.clone().max().unwrap_or(0),
+    );
+    let has_one_end = depths.filter(|&depth| depth == last).count() == 1;
+    if merged.root_count == 1 && has_one_end && merged.nodes.len() <= FOLDED_NODES {
+        return 0.0;
+    }
+    // From 25.14 on, DAGMan keeps to the administrator's interval between looks at its log.
+    let turn = if facts.workflow.request.version >= Version(25, 14, 0) {
+        5.0
+    } else {
+        2.0
+    };
+    turn * (last - first + u32::from(merged.root_count > 1)) as f32
 }
 
 /// What would no longer cross the network on its way to `unit`, if that ran inside `merged`.

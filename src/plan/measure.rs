@@ -1,7 +1,7 @@
 //! What is done for a node besides fusing it.
 
 use super::facts::Facts;
-use crate::flow::{Access, Kind, Mode, path};
+use crate::flow::{Access, FileId, Kind, path};
 use crate::workflow::NodeId;
 
 /// From this many small files on, one archive travels faster.
@@ -17,6 +17,7 @@ pub enum Measure {
     SharesInput,
     PacksInputs,
     BundlesOutputs,
+    WatchesForTrees,
     StagesTree,
     WritesLocally,
     Portable,
@@ -26,12 +27,13 @@ pub enum Measure {
 }
 
 impl Measure {
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 12] = [
         Self::LeavesCopy,
         Self::FollowsCopy,
         Self::SharesInput,
         Self::PacksInputs,
         Self::BundlesOutputs,
+        Self::WatchesForTrees,
         Self::StagesTree,
         Self::WritesLocally,
         Self::Portable,
@@ -40,8 +42,12 @@ impl Measure {
         Self::Cvmfs,
     ];
 
-    pub fn is_pin(self) -> bool {
-        matches!(self, Self::LeavesCopy | Self::FollowsCopy)
+    /// Pins show in a summary as links, and a mere precaution is no news.
+    pub fn is_news(self) -> bool {
+        !matches!(
+            self,
+            Self::LeavesCopy | Self::FollowsCopy | Self::WatchesForTrees
+        )
     }
 
     /// A stable name, and what it does to the node.
@@ -52,11 +58,15 @@ impl Measure {
             Self::SharesInput => ("share", "fetches a common input once per machine"),
             Self::PacksInputs => (
                 "pack-inputs",
-                "gets any inputs of many small files as a tarball",
+                "gets its many small input files as a tarball",
             ),
             Self::BundlesOutputs => (
                 "bundle-outputs",
-                "returns any output of many small files as a bundle",
+                "returns its many small output files as a bundle",
+            ),
+            Self::WatchesForTrees => (
+                "maybe-tree",
+                "has files that may be directories, and packs them if they are",
             ),
             Self::StagesTree => ("stage", "reads a staged tree from scratch"),
             Self::WritesLocally => (
@@ -124,10 +134,13 @@ impl Measures {
         let (runs, placed) = (profile.can_run, profile.can_be_placed());
         let moves = runs && profile.transfers;
         let has_tree = |kind| {
-            accesses.iter().any(|access| {
-                access.kind == kind
-                    && may_hold_many_files(facts, access, untyped[access.file.index()])
-            })
+            accesses
+                .iter()
+                .any(|access| access.kind == kind && holds_many_files(facts, access.file))
+        };
+        let may_be_tree = |access: &Access| {
+            (access.trailing_slash || untyped[access.file.index()])
+                && may_become_tree(facts, access)
         };
         let is_bundled = |access: &Access| {
             let is_named = access.kind.is_argument()
@@ -151,9 +164,10 @@ impl Measures {
                 Measure::PacksInputs,
                 moves && (has_tree(Kind::Input) || lists_many_small_files(facts, node)),
             ),
+            (Measure::BundlesOutputs, moves && has_tree(Kind::Output)),
             (
-                Measure::BundlesOutputs,
-                moves && (has_tree(Kind::Output) || profile.returns_contents),
+                Measure::WatchesForTrees,
+                moves && (profile.returns_contents || accesses.iter().any(may_be_tree)),
             ),
             (Measure::StagesTree, runs && profile.names_staged_tree),
             (
@@ -174,29 +188,30 @@ impl Measures {
     }
 }
 
-fn may_hold_many_files(facts: &Facts, access: &Access, is_untyped: bool) -> bool {
-    let file = access.file;
-    let is_made =
-        || access.kind.mode() == Mode::Write || facts.edges.of_file(file).any(|edge| !edge.guessed);
-    match facts.sizes.file_count(file) {
-        Some(count) if count >= MANY_FILES => {
-            facts.sizes.bytes(file) < Some(u64::from(count) * SMALL_BYTES)
+fn holds_many_files(facts: &Facts, file: FileId) -> bool {
+    let is_many_and_small = |count| {
+        count >= MANY_FILES && facts.sizes.bytes(file) < Some(u64::from(count) * SMALL_BYTES)
+    };
+    facts.sizes.file_count(file).is_some_and(is_many_and_small)
+        || facts.edges.nesting.written_inside(file).len() >= MANY_FILES as usize
+}
+
+/// For a file that is named like a directory: whether the run makes it, with nothing to say how.
+fn may_become_tree(facts: &Facts, access: &Access) -> bool {
+    let (file, sizes) = (access.file, &facts.sizes);
+    let is_made = match access.kind {
+        Kind::Output => true,
+        Kind::Input => facts.edges.of_file(file).any(|edge| !edge.guessed),
+        _ => false,
+    };
+    // An empty directory is one that waits to be filled.
+    let is_open = match sizes.file_count(file) {
+        Some(count) => count == 0,
+        None => {
+            !sizes.is_plain_file(file) && sizes.bytes(file).is_none_or(|bytes| bytes >= TINY_BYTES)
         }
-        // An empty directory is one that waits to be filled.
-        Some(count) => {
-            count == 0 && is_made()
-                || facts.edges.nesting.written_inside(file).len() >= MANY_FILES as usize
-        }
-        None if facts.sizes.is_plain_file(file) => false,
-        None if facts
-            .sizes
-            .bytes(file)
-            .is_some_and(|bytes| bytes < TINY_BYTES) =>
-        {
-            false
-        }
-        None => (access.trailing_slash || is_untyped) && !facts.flow.is_url(file) && is_made(),
-    }
+    };
+    is_made && is_open && !facts.flow.is_url(file)
 }
 
 fn lists_many_small_files(facts: &Facts, node: NodeId) -> bool {

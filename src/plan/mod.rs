@@ -27,6 +27,7 @@ mod traffic;
 mod verdict;
 mod yaml;
 
+pub use cache::MOST_PINNED_READERS;
 pub use decision::{Decision, decide};
 pub use fit::Obstacle;
 pub use measure::Measure;

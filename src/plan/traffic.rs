@@ -5,7 +5,7 @@ use std::ops::AddAssign;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-use super::cache::Cache;
+use super::cache::{Cache, MOST_PINNED_READERS};
 use super::facts::Facts;
 use super::measure::{Measure, Measures};
 use super::partition::{Partition, Unit};
@@ -123,15 +123,16 @@ impl Forecast<'_> {
         fetched.dedup_by_key(|&mut (file, process, _)| (file, process));
         let followed = self.followed(unit, &fetched);
         for (file, _, producer) in fetched {
-            let is_pinned = producer.is_some_and(|producer| self.cache.holds(producer, file));
-            if is_pinned && producer == followed
-                || self.cache.holds(unit.nodes[0], file) && producer.is_none()
+            let left_for = producer.and_then(|producer| self.cache.reader_count(producer, file));
+            if left_for.is_some_and(|readers| readers <= MOST_PINNED_READERS)
+                && producer == followed
             {
-                // Readers fill one machine after another, and the first on each fetches the file.
+                continue;
+            }
+            if self.cache.reader_count(unit.nodes[0], file).is_some() {
                 let earlier = cached_reads.entry(file).or_insert(0);
-                let is_first = self.opens_machine(unit, *earlier, is_pinned);
                 *earlier += 1;
-                if !is_first {
+                if self.finds_copy(unit, *earlier - 1, left_for.is_some()) {
                     continue;
                 }
             }
@@ -187,7 +188,9 @@ impl Forecast<'_> {
         }
         let mut by_producer = FxHashMap::<NodeId, Volume>::default();
         for &(file, _, producer) in fetched {
-            if let Some(producer) = producer.filter(|&producer| self.cache.holds(producer, file)) {
+            if let Some(producer) =
+                producer.filter(|&producer| self.cache.reader_count(producer, file).is_some())
+            {
                 *by_producer.entry(producer).or_default() += Volume::of(self.facts, file);
             }
         }
@@ -198,18 +201,16 @@ impl Forecast<'_> {
             .map(|(_, producer)| producer)
     }
 
-    fn opens_machine(&self, unit: &Unit, earlier_jobs: u32, is_pinned: bool) -> bool {
-        let machines = &self.facts.pool.machines;
-        if machines.is_empty() {
-            return !is_pinned && earlier_jobs < self.facts.settings.slots.unwrap_or(u32::MAX);
-        }
-        let machine_count: u32 = machines.iter().map(|machine| machine.count).sum();
-        let lanes = capacity::lanes(self.facts, fit::resources(self.facts, &unit.nodes));
-        let jobs_per_machine = (lanes / u32::from(unit.lanes)).max(1);
-        let machine = earlier_jobs / jobs_per_machine;
-        earlier_jobs.is_multiple_of(jobs_per_machine)
-            && machine < machine_count
-            && !(is_pinned && machine == 0)
+    /// Jobs that start together all fetch a shared file, except on the machine that made it.
+    fn finds_copy(&self, unit: &Unit, earlier_jobs: u32, was_left: bool) -> bool {
+        let (step, lanes) = (
+            fit::resources(self.facts, &unit.nodes),
+            u32::from(unit.lanes),
+        );
+        let on_one_machine = (capacity::lanes(self.facts, step) / lanes).max(1);
+        let at_once =
+            capacity::slots(self.facts, step).map_or(u32::MAX, |slots| (slots / lanes).max(1));
+        earlier_jobs >= at_once || was_left && earlier_jobs < on_one_machine
     }
 
     fn add_writes(&self, unit: &Unit, traffic: &mut Traffic) {

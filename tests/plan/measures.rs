@@ -95,6 +95,21 @@ fn scratch_caches_a_large_input_of_several_jobs() {
     );
 }
 
+/// One maker and eight readers on three machines of two slots: two find the file, the next four
+/// fetch it, and the last two find those copies.
+#[test]
+fn readers_too_many_for_one_machine_share_what_was_made() {
+    let case = Case::repeated(8, "r#: x.dat > | +Own = #\n maker -> r#", "maker: > x.dat");
+    let case = case
+        .settings("scratch: /s\nsizes: {x.dat: 30MB}")
+        .machines(3, 2);
+    assert_eq!(wrapped(&case)[0], "r0: pin-input share [x.dat for 7]");
+    assert_eq!(
+        case.decide(|decision| decision.traffic.after.sent.bytes),
+        120 << 20
+    );
+}
+
 #[test]
 fn only_what_is_or_may_be_many_small_files_is_packed() {
     let case = Case::new("many: env >\n few: conf >\n large: scans >\n dir: > run.events\n file: > run.root\n seen: > result")
@@ -102,7 +117,7 @@ fn only_what_is_or_may_be_many_small_files_is_packed() {
         .tree("conf", 3, 100)
         .tree("scans", 200, 1 << 40)
         .file("result", 10);
-    assert_eq!(wrapped(&case), ["many: pack-inputs", "dir: bundle-outputs"]);
+    assert_eq!(wrapped(&case), ["many: pack-inputs", "dir: maybe-tree"]);
     let list = (0..100).map(|number| format!("{number}.txt")).join(" ");
     assert_eq!(
         wrapped(&Case::new(&format!("a: {list} >"))),

@@ -28,7 +28,7 @@ pub fn write(out: &mut impl Write, report: &Report, width: usize) -> io::Result<
         before if before > traffic.after.jobs => {
             format!("{} instead of {before}", count(traffic.after.jobs, "job"))
         }
-        _ => "nothing to fuse".into(),
+        _ => "no nodes fused".into(),
     };
     let dag = workflow
         .request
@@ -201,7 +201,7 @@ fn measures(report: &Report) -> Vec<String> {
     let by_measure = by_measure.chunk_by(|&(&(measure, _), _)| measure);
     let shown = by_measure
         .into_iter()
-        .filter(|(measure, _)| !measure.is_pin());
+        .filter(|(measure, _)| measure.is_news());
     let rows = shown.map(|(measure, families)| {
         let families: Vec<_> = families
             .map(|(&(_, family), &nodes)| (family, nodes))
