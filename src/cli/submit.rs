@@ -42,7 +42,8 @@ pub struct Args {
 }
 
 pub fn run(mut args: Args) -> Outcome {
-    let mut options = CondorOptions::new(std::mem::take(&mut args.condor_options));
+    let given = std::mem::take(&mut args.condor_options);
+let mut options = CondorOptions::new(given.clone());
     args.load.use_dag_dir |= options.has("usedagdir");
     if args.load.use_dag_dir {
         options.set("usedagdir", None);
@@ -81,9 +82,6 @@ pub fn run(mut args: Args) -> Outcome {
         other => other,
     };
     match obstacle {
-        Some(obstacle) if loaded.workflow.lone_submit_file => {
-            return Err(miette!("{} cannot be planned: {obstacle}", args.dags[0].display()).into());
-        }
         Some(obstacle) => {
             anstream::eprintln!("condor-locality: the workflow runs as written, since {obstacle}")
         }
@@ -94,14 +92,16 @@ pub fn run(mut args: Args) -> Outcome {
             options.set("dagman", Some(loaded.dir.supervisor().into()));
         }
     }
-    if loaded.workflow.lone_submit_file {
-        args.dags = vec![loaded.dir.dag(&args.dags, 0)];
-    }
-    drop(loaded);
-    let status = Command::new(submitter)
-        .args(options.words())
-        .args(&args.dags)
-        .status()?;
+    let mut command = Command::new(submitter);
+    match (loaded.workflow.lone_submit_file, obstacle) {
+        (false, _) => command.args(options.words()).args(&args.dags),
+        (true, None) => command.args(options.words()).arg(loaded.dir.dag(&args.dags, 0)),
+        (true, Some(_)) => {
+            command = Command::new("condor_submit");
+            command.args(given).args(&args.dags)
+        }
+    };
+    let status = command.status()?;
     Ok(status
         .code()
         .map_or(ExitCode::FAILURE, |code| ExitCode::from(code as u8)))

@@ -21,6 +21,11 @@ mod harness;
 mod hostile;
 mod interruptions;
 mod language;
+mod model;
+#[path = "../runner/model.rs"]
+mod model_of_dagman;
+#[path = "../runner/random.rs"]
+mod random;
 mod pinning;
 mod quirks;
 mod resuming;

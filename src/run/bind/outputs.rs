@@ -61,7 +61,7 @@ pub fn collect(step: &Step) -> Lines {
 }
 
 /// For destinations that the execute point turns out to share.
-pub fn deliver(step: &Step, steps: &[Step]) -> Lines {
+pub fn deliver(step: &Step, steps: &[Step], commits_at_once: bool) -> Lines {
     let (mut guards, mut deliveries) = (Lines::default(), Lines::default());
     if !steps.iter().any(|later| later.follows(step)) {
         return guards;
@@ -82,7 +82,10 @@ pub fn deliver(step: &Step, steps: &[Step]) -> Lines {
             (within(input, target).is_some() || within(target, input).is_some())
                 && Path::new(input).exists()
         };
-        if is_open {
+        if !commits_at_once && step.number != steps[0].number {
+            // Its outputs may yet be discarded, so they must not appear: the job ends instead.
+            guards.add(format_args!("guard {source} {dir} {inode}"));
+        } else if is_open {
             guards.add(format_args!("guard_all {source} {dir} {inode}"));
         } else if steps
             .iter()

@@ -97,7 +97,7 @@ impl Strand {
                 let functions = [
                     ("prepare", &filled.lines),
                     ("collect", &outputs::collect(step)),
-                    ("deliver", &outputs::deliver(step, steps)),
+                    ("deliver", &outputs::deliver(step, steps, commits_at_once)),
                     (
                         "tidy",
                         &outputs::tidy(step, steps, &sent.droppable, commits_at_once),
