@@ -43,7 +43,7 @@ pub struct Args {
 
 pub fn run(mut args: Args) -> Outcome {
     let given = std::mem::take(&mut args.condor_options);
-let mut options = CondorOptions::new(given.clone());
+    let mut options = CondorOptions::new(given.clone());
     args.load.use_dag_dir |= options.has("usedagdir");
     if args.load.use_dag_dir {
         options.set("usedagdir", None);
@@ -95,7 +95,9 @@ let mut options = CondorOptions::new(given.clone());
     let mut command = Command::new(submitter);
     match (loaded.workflow.lone_submit_file, obstacle) {
         (false, _) => command.args(options.words()).args(&args.dags),
-        (true, None) => command.args(options.words()).arg(loaded.dir.dag(&args.dags, 0)),
+        (true, None) => command
+            .args(options.words())
+            .arg(loaded.dir.dag(&args.dags, 0)),
         (true, Some(_)) => {
             command = Command::new("condor_submit");
             command.args(given).args(&args.dags)

@@ -24,10 +24,10 @@ mod language;
 mod model;
 #[path = "../runner/model.rs"]
 mod model_of_dagman;
-#[path = "../runner/random.rs"]
-mod random;
 mod pinning;
 mod quirks;
+#[path = "../runner/random.rs"]
+mod random;
 mod resuming;
 mod shapes;
 mod staging;

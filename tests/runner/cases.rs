@@ -11,18 +11,43 @@ fn chain(a: (&str, &str), b: (&str, &str), more: &str) -> String {
              --- {name}.sh\n#!/bin/sh\necho {name} >>@OUTSIDE@steps.log\n{script}\n"
         )
     };
-    format!("--- main.dag\nJOB a a.sub\nJOB b b.sub\nPARENT a CHILD b\n{}{}{more}", node("a", a), node("b", b))
+    format!(
+        "--- main.dag\nJOB a a.sub\nJOB b b.sub\nPARENT a CHILD b\n{}{}{more}",
+        node("a", a),
+        node("b", b)
+    )
 }
 
 #[track_caller]
-fn check(files: &str, sees_files: bool, (fails, job_count): (bool, usize), expected: &[(&str, Option<&str>)], more: impl Fn(&Run)) {
+fn check(
+    files: &str,
+    sees_files: bool,
+    (fails, job_count): (bool, usize),
+    expected: &[(&str, Option<&str>)],
+    more: impl Fn(&Run),
+) {
     for shell in crate::shells() {
-        let mut run = Run::new(files, Machine { shell, sees_files, ..Machine::default() });
+        let mut run = Run::new(
+            files,
+            Machine {
+                shell,
+                sees_files,
+                ..Machine::default()
+            },
+        );
         let failed = run.finish();
         let logs = ["main.dag.locality/hooks.log", "a.err", "b.err"].map(|log| run.read(log));
-        assert_eq!((failed, run.job_count), (fails, job_count), "{shell:?} {logs:?}");
+        assert_eq!(
+            (failed, run.job_count),
+            (fails, job_count),
+            "{shell:?} {logs:?}"
+        );
         for &(path, contents) in expected {
-            assert_eq!(run.read(path).as_deref(), contents, "{path} under {shell:?} {logs:?}");
+            assert_eq!(
+                run.read(path).as_deref(),
+                contents,
+                "{path} under {shell:?} {logs:?}"
+            );
         }
         more(&run);
     }
@@ -33,71 +58,200 @@ fn arguments_and_variables_stay_text() {
     let commands = r#"arguments = "'a b' '''' ""q"" $HOME `id` ; * é"
         environment = "step='$x `y`' top=\ LC_ALL=own"
         output = it's `o` $x.txt"#;
-    let files = chain((":", ""), (r#"printf '%s|' "$@" "$step" "$top" "$LC_ALL" "${work-unset}""#, commands), "");
+    let files = chain(
+        (":", ""),
+        (
+            r#"printf '%s|' "$@" "$step" "$top" "$LC_ALL" "${work-unset}""#,
+            commands,
+        ),
+        "",
+    );
     let expected = r#"a b|'|"q"|$HOME|`id`|;|*|é|$x `y`|\|own|unset|"#;
-    check(&files, false, (false, 1), &[("it's `o` $x.txt", Some(expected))], |_| {});
+    check(
+        &files,
+        false,
+        (false, 1),
+        &[("it's `o` $x.txt", Some(expected))],
+        |_| {},
+    );
 }
 
 #[test]
 fn a_step_sees_only_its_own_inputs_and_cannot_change_another_steps() {
-    let a = ("echo changed >data; echo x >extra; echo y >kept; chmod 640 kept", "transfer_input_files = data\ntransfer_output_files = kept");
-    let b = ("cat data; ls", "transfer_input_files = data\noutput = b.out");
-    let expected = [("b.out", Some("original\n_condor_stderr\n_condor_stdout\nb.sh\ndata\ntmp\nvar\n")), ("extra", None), ("data", Some("original\n"))];
-    check(&chain(a, b, "--- data\noriginal"), false, (false, 1), &expected, |run| assert_eq!(run.mode("kept"), 0o640));
+    let a = (
+        "echo changed >data; echo x >extra; echo y >kept; chmod 640 kept",
+        "transfer_input_files = data\ntransfer_output_files = kept",
+    );
+    let b = (
+        "cat data; ls",
+        "transfer_input_files = data\noutput = b.out",
+    );
+    let expected = [
+        (
+            "b.out",
+            Some("original\n_condor_stderr\n_condor_stdout\nb.sh\ndata\ntmp\nvar\n"),
+        ),
+        ("extra", None),
+        ("data", Some("original\n")),
+    ];
+    check(
+        &chain(a, b, "--- data\noriginal"),
+        false,
+        (false, 1),
+        &expected,
+        |run| assert_eq!(run.mode("kept"), 0o640),
+    );
 }
 
 #[test]
 fn automatic_outputs_are_new_or_changed_files_at_the_top() {
     let script = "printf 'ORIGINAL\\n' >same-size; chmod 600 mode-only; echo 1 >.hidden; ln -s .hidden link; mkdir d; echo 2 >d/x; echo 3 >'-n\nx'";
-    let files = chain((script, "transfer_input_files = same-size, mode-only"), (":", ""), "--- same-size\noriginal\n--- mode-only\nx");
-    let expected = [("same-size", Some("ORIGINAL\n")), (".hidden", Some("1\n")), ("link", Some("1\n")), ("d/x", None), ("-n\nx", Some("3\n"))];
-    check(&files, false, (false, 1), &expected, |run| assert!(run.mode("mode-only") == 0o644 && !run.path("link").is_symlink()));
+    let files = chain(
+        (script, "transfer_input_files = same-size, mode-only"),
+        (":", ""),
+        "--- same-size\noriginal\n--- mode-only\nx",
+    );
+    let expected = [
+        ("same-size", Some("ORIGINAL\n")),
+        (".hidden", Some("1\n")),
+        ("link", Some("1\n")),
+        ("d/x", None),
+        ("-n\nx", Some("3\n")),
+    ];
+    check(&files, false, (false, 1), &expected, |run| {
+        assert!(run.mode("mode-only") == 0o644 && !run.path("link").is_symlink())
+    });
 }
 
 #[test]
 fn a_missing_output_fails_its_node_and_the_rest_returns() {
-    let a = ("echo 1 >made; echo why >&2", "transfer_output_files = absent, made");
-    check(&chain(a, (":", ""), ""), false, (true, 1), &[("made", Some("1\n")), ("a.err", Some("why\n")), ("b.err", None)], |_| {});
+    let a = (
+        "echo 1 >made; echo why >&2",
+        "transfer_output_files = absent, made",
+    );
+    check(
+        &chain(a, (":", ""), ""),
+        false,
+        (true, 1),
+        &[
+            ("made", Some("1\n")),
+            ("a.err", Some("why\n")),
+            ("b.err", None),
+        ],
+        |_| {},
+    );
 }
 
 #[test]
 fn a_submit_file_that_an_earlier_step_rewrites_is_read_again() {
-    let a = (r"printf 'executable = b.sh\narguments = new\noutput = b.out\nshould_transfer_files = YES\nqueue\n' >b.sub", "");
+    let a = (
+        r"printf 'executable = b.sh\narguments = new\noutput = b.out\nshould_transfer_files = YES\nqueue\n' >b.sub",
+        "",
+    );
     let files = chain(a, ("echo $1", "arguments = old\noutput = b.out"), "");
     for sees_files in [false, true] {
-        check(&files, sees_files, (false, 2), &[("b.out", Some("new\n"))], |run| assert_eq!(run.step_counts()["b"], 1));
+        check(
+            &files,
+            sees_files,
+            (false, 2),
+            &[("b.out", Some("new\n"))],
+            |run| assert_eq!(run.step_counts()["b"], 1),
+        );
     }
 }
 
 #[test]
 fn files_reached_behind_htcondors_back_are_never_stale() {
-    let reads = chain(("echo made >x", "transfer_output_files = x"), ("cat @OUTSIDE@run/x; rm @OUTSIDE@run/x", "output = b.out"), "");
-    check(&reads, true, (false, 1), &[("b.out", Some("made\n")), ("x", None)], |_| {});
-    let writes = chain(("echo new >@OUTSIDE@run/x", ""), ("cat x", "transfer_input_files = x\noutput = b.out"), "--- x\nold");
-    check(&writes, true, (false, 2), &[("b.out", Some("new\n"))], |_| {});
+    let reads = chain(
+        ("echo made >x", "transfer_output_files = x"),
+        ("cat @OUTSIDE@run/x; rm @OUTSIDE@run/x", "output = b.out"),
+        "",
+    );
+    check(
+        &reads,
+        true,
+        (false, 1),
+        &[("b.out", Some("made\n")), ("x", None)],
+        |_| {},
+    );
+    let writes = chain(
+        ("echo new >@OUTSIDE@run/x", ""),
+        ("cat x", "transfer_input_files = x\noutput = b.out"),
+        "--- x\nold",
+    );
+    check(
+        &writes,
+        true,
+        (false, 2),
+        &[("b.out", Some("new\n"))],
+        |_| {},
+    );
 }
 
 #[test]
 fn trees_of_small_files_travel_packed_and_arrive_whole() {
-    let tree: String = (0..60).map(|number| format!("--- tree/sub dir/{number}\n{number}\n")).collect();
-    let a = ("cp -R tree made; mkdir -m 750 made/empty; ln -s 'sub dir/7' made/link", "transfer_input_files = tree\ntransfer_output_files = made");
-    let b = ("cat made/link; find made -type f | wc -l", "transfer_input_files = made\noutput = b.out");
-    check(&chain(a, b, &tree), false, (false, 1), &[("b.out", Some("7\n61\n")), ("made/sub dir/59", Some("59\n"))], |run| {
-        assert_eq!(run.mode("made/empty"), 0o750);
-        assert_eq!(run.path("main.dag.locality/packs").read_dir().unwrap().flatten().filter(|file| file.path().extension().unwrap() == "gz").count(), 1);
-    });
+    let tree: String = (0..60)
+        .map(|number| format!("--- tree/sub dir/{number}\n{number}\n"))
+        .collect();
+    let a = (
+        "cp -R tree made; mkdir -m 750 made/empty; ln -s 'sub dir/7' made/link",
+        "transfer_input_files = tree\ntransfer_output_files = made",
+    );
+    let b = (
+        "cat made/link; find made -type f | wc -l",
+        "transfer_input_files = made\noutput = b.out",
+    );
+    check(
+        &chain(a, b, tree.trim_end()),
+        false,
+        (false, 1),
+        &[
+            ("b.out", Some("7\n61\n")),
+            ("made/sub dir/59", Some("59\n")),
+        ],
+        |run| {
+            assert_eq!(run.mode("made/empty"), 0o750);
+            assert_eq!(
+                run.path("main.dag.locality/packs")
+                    .read_dir()
+                    .unwrap()
+                    .flatten()
+                    .filter(|file| file.path().extension().unwrap() == "gz")
+                    .count(),
+                1
+            );
+        },
+    );
 }
 
 #[test]
 fn paired_outputs_wait_for_the_whole_first_node() {
     let pairs = |script| {
-        let a = (script, "arguments = $(Process)\ntransfer_output_files = $(Process).tmp\nerror = a$(Process).err");
-        let b = ("cp $1.tmp $1.txt", "arguments = $(Process)\ntransfer_input_files = $(Process).tmp\ntransfer_output_files = $(Process).txt\nerror = b$(Process).err");
+        let a = (
+            script,
+            "arguments = $(Process)\ntransfer_output_files = $(Process).tmp\nerror = a$(Process).err",
+        );
+        let b = (
+            "cp $1.tmp $1.txt",
+            "arguments = $(Process)\ntransfer_input_files = $(Process).tmp\ntransfer_output_files = $(Process).txt\nerror = b$(Process).err",
+        );
         chain(a, b, "--- locality.yaml\ntemporary: ['*.tmp']").replace("queue\n", "queue 3\n")
     };
-    check(&pairs("echo $1 >$1.tmp"), false, (false, 1), &[("2.txt", Some("2\n")), ("2.tmp", None)], |_| {});
+    check(
+        &pairs("echo $1 >$1.tmp"),
+        false,
+        (false, 1),
+        &[("2.txt", Some("2\n")), ("2.tmp", None)],
+        |_| {},
+    );
     for sees_files in [false, true] {
-        check(&pairs("echo $1 >$1.tmp; [ $1 != 1 ]"), sees_files, (true, 1), &[("0.txt", None), ("2.txt", None)], |_| {});
+        check(
+            &pairs("echo $1 >$1.tmp; [ $1 != 1 ]"),
+            sees_files,
+            (true, 1),
+            &[("0.txt", None), ("2.txt", None)],
+            |_| {},
+        );
     }
 }
 
@@ -109,5 +263,11 @@ fn a_staged_tree_is_read_from_a_copy_and_a_bundle_is_moved_back() {
         [ $1 != --out=x.events ] && mkdir ${1#*=} && echo 1 >${1#*=}/one; exit 3\n\
         --- env/lib/data\ncopied\n\
         --- locality.yaml\nstage: [@OUTSIDE@run/env]\nbundle: ['*.events']";
-    check(files, true, (true, 1), &[("a.out", Some("copied\n")), ("x.events/one", Some("1\n"))], |_| {});
+    check(
+        files,
+        true,
+        (true, 1),
+        &[("a.out", Some("copied\n")), ("x.events/one", Some("1\n"))],
+        |_| {},
+    );
 }

@@ -21,8 +21,15 @@ pub struct Run {
 impl Run {
     /// Writes the files, each after a line `--- PATH`, and plans `main.dag`.
     pub fn new(files: &str, machine: Machine) -> Self {
-        let run = Self { top: tempfile::tempdir().unwrap(), machine, job_count: 0 };
-        let files = files.replace("$ENV(STEP_LOG:/shared/steps.log)", run.outside("steps.log").to_str().unwrap());
+        let run = Self {
+            top: tempfile::tempdir().unwrap(),
+            machine,
+            job_count: 0,
+        };
+        let files = files.replace(
+            "$ENV(STEP_LOG:/shared/steps.log)",
+            run.outside("steps.log").to_str().unwrap(),
+        );
         let files = files.replace("@OUTSIDE@", run.outside("").to_str().unwrap());
         for file in format!("\n{files}").split("\n--- ").skip(1) {
             let (path, text) = file.split_once('\n').unwrap_or((file, ""));
@@ -30,7 +37,15 @@ impl Run {
             // A child of another test could inherit an open file, and keep it from being run.
             let mode = if text.starts_with("#!") { "755" } else { "644" };
             let write = r#"printf '%s\n' "$2" >"$1" && chmod "$3" "$1""#;
-            assert!(Command::new("sh").args(["-c", write, "sh"]).arg(run.path(path)).args([text, mode]).status().unwrap().success());
+            assert!(
+                Command::new("sh")
+                    .args(["-c", write, "sh"])
+                    .arg(run.path(path))
+                    .args([text, mode])
+                    .status()
+                    .unwrap()
+                    .success()
+            );
         }
         run
     }
@@ -54,28 +69,63 @@ impl Run {
 
     /// The files under `results/`.
     pub fn results(&self) -> Vec<String> {
-        let files = walkdir::WalkDir::new(self.path("results")).into_iter().flatten().filter(|entry| entry.file_type().is_file());
-        let names = files.map(|entry| entry.path().strip_prefix(self.path("")).unwrap().to_str().unwrap().to_owned());
-        names.filter(|name| !name.ends_with(".keep")).sorted().collect()
+        let files = walkdir::WalkDir::new(self.path("results"))
+            .into_iter()
+            .flatten()
+            .filter(|entry| entry.file_type().is_file());
+        let names = files.map(|entry| {
+            entry
+                .path()
+                .strip_prefix(self.path(""))
+                .unwrap()
+                .to_str()
+                .unwrap()
+                .to_owned()
+        });
+        names
+            .filter(|name| !name.ends_with(".keep"))
+            .sorted()
+            .collect()
     }
 
     pub fn step_counts(&self) -> BTreeMap<String, usize> {
         let log = fs::read_to_string(self.outside("steps.log")).unwrap_or_default();
-        log.lines().map(str::to_owned).counts().into_iter().collect()
+        log.lines()
+            .map(str::to_owned)
+            .counts()
+            .into_iter()
+            .collect()
     }
 
     /// Plans and runs the workflow. True if a node has failed.
     pub fn finish(&mut self) -> bool {
         let mut plan = Command::new(env!("CARGO_BIN_EXE_condor-locality"));
-        let planned = plan.args(["plan", "main.dag", "--htcondor-version", "25"]).current_dir(self.path("")).output().unwrap();
-        assert!(planned.status.success(), "{}", String::from_utf8_lossy(&planned.stderr));
+        let planned = plan
+            .args(["plan", "main.dag", "--htcondor-version", "25"])
+            .current_dir(self.path(""))
+            .output()
+            .unwrap();
+        assert!(
+            planned.status.success(),
+            "{}",
+            String::from_utf8_lossy(&planned.stderr)
+        );
         let files = vec!["main.dag.locality/main.dag".into()];
-        let dag = Workflow::load(Request { files, run_dir: self.path(""), use_dag_dir: false, version: Version::NEWEST }).unwrap();
+        let dag = Workflow::load(Request {
+            files,
+            run_dir: self.path(""),
+            use_dag_dir: false,
+            version: Version::NEWEST,
+        })
+        .unwrap();
         assert_eq!(dag.problems, []);
         let mut done = vec![false; dag.nodes.len()];
         for &id in dag.graph.order() {
             let control = dag.node(id).control();
-            for retry in (0..=control.retries).filter(|_| dag.graph.parents(id).all(|parent| done[parent.index()])).collect_vec() {
+            for retry in (0..=control.retries)
+                .filter(|_| dag.graph.parents(id).all(|parent| done[parent.index()]))
+                .collect_vec()
+            {
                 let status = self.try_node(&dag, id, retry);
                 done[id.index()] = status == 0;
                 if status == 0 || Some(status) == control.unless_exit {
@@ -102,17 +152,43 @@ impl Run {
             });
             let words = words.collect_vec();
             let mut command = Command::new(run_dir.join(&words[0]));
-            command.args(&words[1..]).current_dir(&run_dir).env("CONDOR_ID", "7.0").status().unwrap().code().unwrap()
+            command
+                .args(&words[1..])
+                .current_dir(&run_dir)
+                .env("CONDOR_ID", "7.0")
+                .status()
+                .unwrap()
+                .code()
+                .unwrap()
         };
         match control.pre.as_ref().map_or(0, |pre| script(pre, 0)) {
             0 => {}
-            status => return if Some(status) == control.pre_skip { 0 } else { status },
+            status => {
+                return if Some(status) == control.pre_skip {
+                    0
+                } else {
+                    status
+                };
+            }
         }
-        let binding = Binding { run_dir: &run_dir, version: Version::NEWEST, retry };
+        let binding = Binding {
+            run_dir: &run_dir,
+            version: Version::NEWEST,
+            retry,
+        };
         let jobs = dag.submission(id).unwrap().jobs(&binding).unwrap();
-        let statuses = jobs.iter().map(|job| self.machine.run(job, &run_dir, cluster, self.job_count)).collect_vec();
+        let statuses = jobs
+            .iter()
+            .map(|job| self.machine.run(job, &run_dir, cluster, self.job_count))
+            .collect_vec();
         self.job_count += 1;
-        let status = statuses.into_iter().find(|&status| status != 0).unwrap_or(0);
-        control.post.as_ref().map_or(status, |post| script(post, status))
+        let status = statuses
+            .into_iter()
+            .find(|&status| status != 0)
+            .unwrap_or(0);
+        control
+            .post
+            .as_ref()
+            .map_or(status, |post| script(post, status))
     }
 }

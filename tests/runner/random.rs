@@ -104,11 +104,24 @@ impl Sketch {
                 writeln!(dag, "PARENT n{parent} CHILD {name}").unwrap();
             }
             let unless = node.unless_exit.map(|code| format!(" UNLESS-EXIT {code}"));
-            writeln!(dag, "RETRY {name} {}{}", node.retries, unless.unwrap_or_default()).unwrap();
+            writeln!(
+                dag,
+                "RETRY {name} {}{}",
+                node.retries,
+                unless.unwrap_or_default()
+            )
+            .unwrap();
             match node.script {
-                Some(Script::CheckingPost) => writeln!(dag, "SCRIPT POST {name} script check $JOB $RETRY $RETURN"),
-                Some(Script::ForgivingPost) => writeln!(dag, "SCRIPT POST {name} script forgive $JOB $RETRY $RETURN"),
-                Some(Script::FlakyPre) => writeln!(dag, "SCRIPT PRE {name} script flaky $JOB $RETRY $MAX_RETRIES"),
+                Some(Script::CheckingPost) => {
+                    writeln!(dag, "SCRIPT POST {name} script check $JOB $RETRY $RETURN")
+                }
+                Some(Script::ForgivingPost) => {
+                    writeln!(dag, "SCRIPT POST {name} script forgive $JOB $RETRY $RETURN")
+                }
+                Some(Script::FlakyPre) => writeln!(
+                    dag,
+                    "SCRIPT PRE {name} script flaky $JOB $RETRY $MAX_RETRIES"
+                ),
                 None => Ok(()),
             }
             .unwrap();
@@ -124,9 +137,17 @@ impl Sketch {
 
     fn submit_file(&self, index: usize) -> String {
         let node = &self.nodes[index];
-        let (listed, opened): (Vec<_>, Vec<_>) = node.parents.iter().map(|&parent| self.input(parent)).unzip();
+        let (listed, opened): (Vec<_>, Vec<_>) = node
+            .parents
+            .iter()
+            .map(|&parent| self.input(parent))
+            .unzip();
         let (own, written) = self.input(index);
-        let (output, stdout) = if node.style == Style::Stdout { ("-", own.as_str()) } else { (written.as_str(), "/dev/null") };
+        let (output, stdout) = if node.style == Style::Stdout {
+            ("-", own.as_str())
+        } else {
+            (written.as_str(), "/dev/null")
+        };
         let fault = match node.fault {
             Fault::Exit(code) => code.to_string(),
             Fault::Killed => "kill".into(),
@@ -140,7 +161,12 @@ impl Sketch {
         if self.in_place {
             return text + "should_transfer_files = NO\nqueue\n";
         }
-        writeln!(text, "should_transfer_files = YES\ntransfer_input_files = {}", listed.join(", ")).unwrap();
+        writeln!(
+            text,
+            "should_transfer_files = YES\ntransfer_input_files = {}",
+            listed.join(", ")
+        )
+        .unwrap();
         let name = own.replace("moved/", "");
         match node.style {
             Style::Automatic => {}
@@ -159,32 +185,85 @@ fn node() -> impl Strategy<Value = Node> {
     // Counted back from the node; mostly chains, since those are fused.
     let parents = prop_oneof![6 => Just(vec![1]), 1 => Just(vec![]), 2 => Just(vec![2]), 2 => Just(vec![1, 2]), 1 => Just(vec![1, 3])];
     let style = prop::sample::select(vec![Declared, Automatic, Remapped, Stdout, Directory, Edit]);
-    let fault = prop::sample::select(vec![Fault::Exit(1), Fault::Exit(3), Fault::Exit(137), Fault::Killed]);
-    let script = prop::option::weighted(0.15, prop::sample::select(vec![Script::CheckingPost, Script::ForgivingPost, Script::FlakyPre]));
+    let fault = prop::sample::select(vec![
+        Fault::Exit(1),
+        Fault::Exit(3),
+        Fault::Exit(137),
+        Fault::Killed,
+    ]);
+    let script = prop::option::weighted(
+        0.15,
+        prop::sample::select(vec![
+            Script::CheckingPost,
+            Script::ForgivingPost,
+            Script::FlakyPre,
+        ]),
+    );
     let unless_exit = prop::option::weighted(0.3, prop::sample::select(vec![3, 137]));
-    (parents, style, prop_oneof![7 => Just(0), 2 => 1..3u32], fault, 0..3u32, unless_exit, script).prop_map(
-        |(parents, style, failures, fault, retries, unless_exit, script)| Node { parents, style, failures, fault, retries, unless_exit, script },
+    (
+        parents,
+        style,
+        prop_oneof![7 => Just(0), 2 => 1..3u32],
+        fault,
+        0..3u32,
+        unless_exit,
+        script,
     )
+        .prop_map(
+            |(parents, style, failures, fault, retries, unless_exit, script)| Node {
+                parents,
+                style,
+                failures,
+                fault,
+                retries,
+                unless_exit,
+                script,
+            },
+        )
 }
 
 pub fn sketch() -> impl Strategy<Value = Sketch> {
-    let flags = (prop::bool::weighted(0.2), any::<bool>(), prop::bool::weighted(0.1));
-    (prop::collection::vec(node(), 2..9), flags).prop_map(|(mut nodes, (in_place, has_temporaries, is_hurried))| {
-        for (index, node) in nodes.iter_mut().enumerate() {
-            node.parents = node.parents.iter().filter_map(|back| index.checked_sub(*back)).collect();
-        }
-        for index in 0..nodes.len() {
-            let child_count = |parent| nodes.iter().filter(|node| node.parents.contains(parent)).count();
-            if nodes[index].style == Style::Edit && !matches!(&nodes[index].parents[..], [only] if child_count(only) == 1) {
-                nodes[index].style = Style::Declared;
+    let flags = (
+        prop::bool::weighted(0.2),
+        any::<bool>(),
+        prop::bool::weighted(0.1),
+    );
+    (prop::collection::vec(node(), 2..9), flags).prop_map(
+        |(mut nodes, (in_place, has_temporaries, is_hurried))| {
+            for (index, node) in nodes.iter_mut().enumerate() {
+                node.parents = node
+                    .parents
+                    .iter()
+                    .filter_map(|back| index.checked_sub(*back))
+                    .collect();
             }
-        }
-        Sketch { nodes, in_place, has_temporaries, is_hurried }
-    })
+            for index in 0..nodes.len() {
+                let child_count = |parent| {
+                    nodes
+                        .iter()
+                        .filter(|node| node.parents.contains(parent))
+                        .count()
+                };
+                if nodes[index].style == Style::Edit
+                    && !matches!(&nodes[index].parents[..], [only] if child_count(only) == 1)
+                {
+                    nodes[index].style = Style::Declared;
+                }
+            }
+            Sketch {
+                nodes,
+                in_place,
+                has_temporaries,
+                is_hurried,
+            }
+        },
+    )
 }
 
 /// The same on every call.
 pub fn samples(count: usize) -> Vec<Sketch> {
     let mut runner = TestRunner::deterministic();
-    (0..count).map(|_| sketch().new_tree(&mut runner).unwrap().current()).collect()
+    (0..count)
+        .map(|_| sketch().new_tree(&mut runner).unwrap().current())
+        .collect()
 }

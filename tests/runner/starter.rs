@@ -19,7 +19,12 @@ pub struct Machine {
 
 impl Default for Machine {
     fn default() -> Self {
-        Self { shell: &["sh"], cpus: 2, sees_files: false, held_job: None }
+        Self {
+            shell: &["sh"],
+            cpus: 2,
+            sees_files: false,
+            held_job: None,
+        }
     }
 }
 
@@ -27,7 +32,14 @@ const OWN_FILES: [&str; 4] = [".job.ad", ".machine.ad", "_condor_stdout", "_cond
 
 fn copy(from: &Path, to: &Path) {
     fs::create_dir_all(to.parent().unwrap()).unwrap();
-    assert!(Command::new("cp").arg("-RLpT").args([from, to]).status().unwrap().success());
+    assert!(
+        Command::new("cp")
+            .arg("-RLpT")
+            .args([from, to])
+            .status()
+            .unwrap()
+            .success()
+    );
 }
 
 impl Machine {
@@ -42,41 +54,106 @@ impl Machine {
         let scratch = tempfile::tempdir().unwrap();
         let sandbox = &scratch.path().canonicalize().unwrap();
         fs::write(sandbox.join(".job.ad"), "NumJobStarts = 0\n").unwrap();
-        fs::write(sandbox.join(".machine.ad"), format!("Cpus = {}\nMachine = \"ep\"\nMemory = 4096\n", self.cpus)).unwrap();
+        fs::write(
+            sandbox.join(".machine.ad"),
+            format!("Cpus = {}\nMachine = \"ep\"\nMemory = 4096\n", self.cpus),
+        )
+        .unwrap();
         let transfers = job.transfer != Transfer::No;
-        let program = if transfers { sandbox.join(executable.file_name().unwrap()) } else { executable.clone() };
+        let program = if transfers {
+            sandbox.join(executable.file_name().unwrap())
+        } else {
+            executable.clone()
+        };
         let stream = |own: &Option<Value>, name| match own {
-            Some(path) => fs::File::create(if transfers { sandbox.join(name) } else { initialdir.join(&path.text) }).unwrap().into(),
+            Some(path) => fs::File::create(if transfers {
+                sandbox.join(name)
+            } else {
+                initialdir.join(&path.text)
+            })
+            .unwrap()
+            .into(),
             None => Stdio::null(),
         };
         if transfers {
             copy(&executable, &program);
-            job.inputs.iter().for_each(|input| copy(&initialdir.join(&input.text), &sandbox.join(job.arrival_name(&input.text))));
+            job.inputs.iter().for_each(|input| {
+                copy(
+                    &initialdir.join(&input.text),
+                    &sandbox.join(job.arrival_name(&input.text)),
+                )
+            });
         }
         let listing = || {
-            let files = sandbox.read_dir().unwrap().flatten().filter(|file| file.path().is_file());
-            let files = files.map(|file| (file.file_name().into_string().unwrap(), fs::read(file.path()).unwrap()));
-            files.filter(|(name, _)| !OWN_FILES.contains(&name.as_str())).collect::<Vec<_>>()
+            let files = sandbox
+                .read_dir()
+                .unwrap()
+                .flatten()
+                .filter(|file| file.path().is_file());
+            let files = files.map(|file| {
+                (
+                    file.file_name().into_string().unwrap(),
+                    fs::read(file.path()).unwrap(),
+                )
+            });
+            files
+                .filter(|(name, _)| !OWN_FILES.contains(&name.as_str()))
+                .collect::<Vec<_>>()
         };
         let before = listing();
         let shell = if is_runner { self.shell } else { &["sh"] };
         let mut command = Command::new(shell[0]);
-        command.args(&shell[1..]).arg(program).args(job.arguments.iter().map(|word| word.text.replace(CLUSTER, &cluster.to_string())));
-        command.env_clear().env("_CONDOR_SCRATCH_DIR", sandbox).env("OMP_NUM_THREADS", self.cpus.to_string());
-        command.envs(job.environment.iter().map(|(name, value)| (name.as_str(), value.text.as_str())));
+        command.args(&shell[1..]).arg(program).args(
+            job.arguments
+                .iter()
+                .map(|word| word.text.replace(CLUSTER, &cluster.to_string())),
+        );
+        command
+            .env_clear()
+            .env("_CONDOR_SCRATCH_DIR", sandbox)
+            .env("OMP_NUM_THREADS", self.cpus.to_string());
+        command.envs(
+            job.environment
+                .iter()
+                .map(|(name, value)| (name.as_str(), value.text.as_str())),
+        );
         command.current_dir(if transfers { sandbox } else { &initialdir });
-        command.stdout(stream(&job.stdout, "_condor_stdout")).stderr(stream(&job.stderr, "_condor_stderr"));
+        command
+            .stdout(stream(&job.stdout, "_condor_stdout"))
+            .stderr(stream(&job.stderr, "_condor_stderr"));
 
-        let hiding_place = if self.sees_files { run_dir.to_owned() } else { run_dir.with_file_name("hidden") };
+        let hiding_place = if self.sees_files {
+            run_dir.to_owned()
+        } else {
+            run_dir.with_file_name("hidden")
+        };
         fs::rename(run_dir, &hiding_place).unwrap();
         let status = command.status().unwrap();
         fs::rename(&hiding_place, run_dir).unwrap();
 
-        let automatic = || listing().into_iter().filter(|file| !before.contains(file)).map(|(name, _)| name).collect();
-        let names: Vec<String> = job.outputs.as_ref().map_or_else(automatic, |outputs| outputs.iter().map(|name| name.text.to_string()).collect());
-        let streams = [("_condor_stdout", &job.stdout), ("_condor_stderr", &job.stderr)];
-        let streams = streams.into_iter().filter_map(|(name, path)| Some((name.to_owned(), path.as_ref()?.text.clone())));
-        for (name, target) in names.into_iter().map(|name| (name.clone(), job.destination(&name))).chain(streams).filter(|_| transfers) {
+        let automatic = || {
+            listing()
+                .into_iter()
+                .filter(|file| !before.contains(file))
+                .map(|(name, _)| name)
+                .collect()
+        };
+        let names: Vec<String> = job.outputs.as_ref().map_or_else(automatic, |outputs| {
+            outputs.iter().map(|name| name.text.to_string()).collect()
+        });
+        let streams = [
+            ("_condor_stdout", &job.stdout),
+            ("_condor_stderr", &job.stderr),
+        ];
+        let streams = streams
+            .into_iter()
+            .filter_map(|(name, path)| Some((name.to_owned(), path.as_ref()?.text.clone())));
+        for (name, target) in names
+            .into_iter()
+            .map(|name| (name.clone(), job.destination(&name)))
+            .chain(streams)
+            .filter(|_| transfers)
+        {
             copy(&sandbox.join(name), &initialdir.join(target));
         }
         status.code().unwrap_or_else(|| -status.signal().unwrap())
