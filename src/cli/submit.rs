@@ -71,7 +71,7 @@ pub fn run(mut args: Args) -> Outcome {
     }
     let recovers = activity == Activity::Interrupted && !options.has("force");
     if !args.ignore_errors && !recovers {
-        lint(&loaded)?;
+        lint(&mut loaded, &options)?;
     }
     let obstacle = match loaded.obstacle() {
         _ if options.has("remote") => Some("a plan cannot follow it to another access point"),
@@ -109,8 +109,15 @@ pub fn run(mut args: Args) -> Outcome {
         .map_or(ExitCode::FAILURE, |code| ExitCode::from(code as u8)))
 }
 
-fn lint(_loaded: &Loaded) -> Result<(), Failure> {
-    Ok(())
+fn lint(loaded: &mut Loaded, options: &CondorOptions) -> Result<(), Failure> {
+    let number = |name| options.value(name)?.to_str()?.parse::<u32>().ok();
+    let dags = &loaded.workflow.request.files;
+    let rescue = match number("dorescuefrom") {
+        Some(chosen @ 1..) => Some(condor::rescue::numbered(dags, chosen)?),
+        _ if options.has("force") || number("autorescue") == Some(0) => None,
+        _ => condor::rescue::latest(dags)?,
+    };
+    super::lint::before_submitting(loaded, rescue.as_ref())
 }
 
 fn plan(loaded: &mut Loaded, options: &CondorOptions) -> Result<(), Failure> {

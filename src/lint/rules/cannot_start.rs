@@ -1,0 +1,89 @@
+use crate::flow::path;
+use crate::lint::prelude::*;
+use crate::workflow::{ProblemKind, Role};
+
+pub static RULE: Rule = Rule {
+    name: "cannot-start",
+    severity: Severity::Error,
+    summary: "DAGMan will refuse the workflow, or never start some of its nodes.",
+    explanation: "\
+- The DAG says `REJECT`.
+- Its `CONFIG` file, or the directory of its `NODE_STATUS_FILE` or `JOBSTATE_LOG`, does not exist.
+- A category that has nodes is limited to `MAXJOBS` 0.
+- The newest rescue file names a node that the DAG no longer has. Remove that line, or start afresh
+  with `-force`.",
+    checks: &[
+        Check::Problem(ProblemKind::Rejected),
+        Check::Problem(ProblemKind::MissingFile),
+        Check::Workflow(check_statements),
+        Check::Workflow(check_limits),
+        Check::Workflow(check_rescue),
+    ],
+};
+
+fn check_statements(context: &Context, report: &mut Report) {
+    let (workflow, certain) = (context.workflow, !context.has_predecessors);
+    let top_scopes = workflow.scopes.iter().take(workflow.request.files.len());
+    for statement in top_scopes
+        .flat_map(|scope| &scope.statements)
+        .filter(|statement| statement.role == Role::Other)
+    {
+        let mut words = workflow.sources.text(statement.span).split_whitespace();
+        let keyword = words.next().unwrap_or_default();
+        let is = |known: &str| keyword.eq_ignore_ascii_case(known);
+        if (is("NODE_STATUS_FILE") || is("JOBSTATE_LOG"))
+            && workflow.scopes[0].dir.is_empty()
+            && let Some(dir) = words.next().and_then(path::parent)
+            && context.disk.entry(dir) == Entry::Missing
+        {
+            report.add(
+                RULE.at(
+                    statement.span,
+                    format!("the directory `{dir}` does not exist"),
+                )
+                .certain(certain),
+            );
+        }
+    }
+}
+
+fn check_limits(context: &Context, report: &mut Report) {
+    for (name, _, span) in context
+        .workflow
+        .throttles
+        .iter()
+        .filter(|(_, most, _)| *most == 0)
+        .take(100)
+    {
+        let is_member =
+            |&node: &_| context.workflow.node(node).control().category.as_ref() == Some(name);
+        if let Some(node) = context.nodes().find(is_member) {
+            let finding = RULE.at(
+                *span,
+                format!("a limit of 0 never lets `{}` start", context.name(node)),
+            );
+            report.add(finding.help("remove the line to lift the limit"));
+        }
+    }
+}
+
+fn check_rescue(context: &Context, report: &mut Report) {
+    let Some(rescue) = context.rescue else { return };
+    let Some(first) = context.workflow.nodes.first() else {
+        return;
+    };
+    for name in rescue
+        .done
+        .iter()
+        .filter(|name| context.workflow.find(name).is_none())
+    {
+        report.once(&RULE, "rescue", name, || {
+            let file = rescue.path.file_name().unwrap_or_default().display();
+            let finding = RULE.at(
+                first.span,
+                format!("`{file}` marks `{name}` as done, but the DAG has no such node"),
+            );
+            finding.help("remove that line from the rescue file, or submit with `-force`")
+        });
+    }
+}

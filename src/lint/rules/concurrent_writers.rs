@@ -1,0 +1,148 @@
+use itertools::Itertools;
+
+use crate::flow::{Access, Kind, Traits, path};
+use crate::lint::prelude::*;
+use crate::workflow::{CLUSTER, NodeKind};
+
+pub static RULE: Rule = Rule {
+    name: "concurrent-writers",
+    severity: Severity::Error,
+    summary: "Two jobs that can run at once write the same file.",
+    explanation: "\
+Whichever ends last overwrites the other's result, and DAGMan still reports success. Put `$(JOB)`
+or `$(Process)` in the name, remap it, give each job its own `initialdir`, or order the nodes.
+
+It is a warning for `output` and `error` files that are named like logs and that no node reads, for
+a name that may be a directory (those merge), and where a POST script may move the file away. Jobs
+may share an event `log`.",
+    checks: &[Check::Workflow(check)],
+};
+
+fn check(context: &Context, report: &mut Report) {
+    let flow = &context.flow;
+    for file in flow.files().filter(|&file| flow.writers(file).len() > 1) {
+        let in_graph =
+            |write: &&Access| matches!(context.workflow.node(write.node).kind, NodeKind::Job);
+        let writes = flow.writers(file).filter(|write| context.runs(write.node));
+        let per_node = flow.path(file).contains(CLUSTER);
+        // In the graph's order, writers are all ordered if each neighbouring pair is.
+        let in_node = writes
+            .clone()
+            .tuple_windows()
+            .filter(|(a, b): &(&Access, &Access)| a.node == b.node && a.process != b.process);
+        let across = writes.filter(in_graph).tuple_windows();
+        let across = across
+            .filter(|(a, b): &(&Access, &Access)| !per_node && context.unordered(a.node, b.node));
+        let mut clashes = in_node
+            .chain(across)
+            .filter(|(a, b)| !is_managed(context, a, b))
+            .peekable();
+        if clashes.peek().is_none()
+            || context.is_directory(file)
+            || flow.path(file).starts_with("/dev/")
+        {
+            continue;
+        }
+        for (a, b) in clashes {
+            let subject = if a.node == b.node {
+                context.name(b.node)
+            } else {
+                flow.path(file)
+            };
+            let mistake = (
+                a.span,
+                b.span,
+                a.node == b.node,
+                flow.readers(file).len() > 0,
+                is_named_like_a_log(flow.path(file)),
+            );
+            report.once(&RULE, mistake, subject, || describe(context, a, b));
+        }
+    }
+}
+
+/// The nodes take turns, and each either builds on the file or has a script to move it away.
+fn is_managed(context: &Context, a: &Access, b: &Access) -> bool {
+    let keeps = |write: &Access| {
+        context.reads(write.node, write.file)
+            || context.flow.traits(write.node).any(Traits::POST_SCRIPT)
+    };
+    a.node != b.node && context.take_turns(a.node, b.node) && keeps(a) && keeps(b)
+}
+
+fn is_named_like_a_log(file: &str) -> bool {
+    let mut words = file.split(|c: char| !c.is_ascii_alphabetic());
+    let logs = ["out", "err", "log", "stdout", "stderr", "output", "error"];
+    match path::extension(file) {
+        Some(extension) if logs.contains(&extension) => true,
+        _ => {
+            words.any(|word| ["log", "logs", "stdout", "stderr"].contains(&word))
+                || logs.contains(&path::name(file))
+        }
+    }
+}
+
+fn describe(context: &Context, a: &Access, b: &Access) -> Finding {
+    let file = context.flow.path(a.file);
+    let (first, second) = (context.name(a.node), context.name(b.node));
+    let certain = is_certain(context, a, b) && is_certain(context, b, a);
+    let finding = if a.node == b.node {
+        let message = format!("several jobs of `{first}` write `{file}`, so only one's is kept");
+        let finding = RULE
+            .at(b.span, message)
+            .help("put `$(Process)` in the name, or in a remap of it");
+        match context.job(b.node, b.process) {
+            Some(job) => finding.also(job.span, "queues the jobs"),
+            None => finding,
+        }
+    } else {
+        let message = format!(
+            "`{first}` and `{second}` can run at once and both write `{file}`, so only one's is kept"
+        );
+        let finding = RULE
+            .at(b.span, message)
+            .help("put `$(JOB)` in the name or in a remap of it, or order the nodes");
+        let declared = |write: &Access| context.workflow.node(write.node).span;
+        match a.span == b.span {
+            true => finding
+                .also(declared(a), "one writer")
+                .also(declared(b), "the other"),
+            false => finding.also(a.span, format!("`{first}` writes it")),
+        }
+    };
+    finding.certain(certain)
+}
+
+fn is_certain(context: &Context, write: &Access, other: &Access) -> bool {
+    let (file, control) = (
+        context.flow.path(write.file),
+        context.workflow.node(write.node).control(),
+    );
+    if write.node != other.node && (control.post.is_some() || control.pre_skip.is_some()) {
+        return false;
+    }
+    let Some(job) = context.job(write.node, write.process) else {
+        return false;
+    };
+    let is_read = context.flow.readers(write.file).len() > 0;
+    match write.kind {
+        Kind::Stdout => {
+            is_read
+                || !is_named_like_a_log(file)
+                || job.outputs.is_some_and(|listed| listed.is_empty())
+        }
+        Kind::Stderr => is_read,
+        // On a shared file system, outputs are neither flattened nor remapped.
+        _ if context.flow.traits(write.node).any(Traits::IN_PLACE) => {
+            let dir = context.initial_dir(write.node, &job);
+            let in_place = job
+                .outputs
+                .iter()
+                .flatten()
+                .any(|output| context.disk.resolve(&dir, &output.text) == file);
+            in_place && context.is_plain_file(write.file)
+        }
+        Kind::Remapped => is_read || write.span == other.span && context.is_plain_file(write.file),
+        _ => context.is_plain_file(write.file),
+    }
+}

@@ -1,0 +1,75 @@
+use crate::lint::prelude::*;
+use crate::workflow::{NodeId, Property, Role};
+
+pub static RULE: Rule = Rule {
+    name: "ineffective-statement",
+    severity: Severity::Warning,
+    summary: "A DAG statement cannot do what it says.",
+    explanation: "\
+- `CONFIG` counts only in the DAG file that is submitted, not in an included or spliced one.
+- `PRE_SKIP` tests the exit status of a PRE script, so the node needs one.
+- `UNLESS-EXIT 0` never applies, since a node that succeeds is not retried.
+- A node marked `DONE` is not run again after a parent that does run, so its outputs go stale.",
+    checks: &[
+        Check::Workflow(check_statements),
+        Check::Workflow(check_done),
+    ],
+};
+
+fn check_statements(context: &Context, report: &mut Report) {
+    let workflow = context.workflow;
+    let honoured = workflow.config.as_ref().map(|(_, span)| *span);
+    for statement in workflow.scopes.iter().flat_map(|scope| &scope.statements) {
+        let span = statement.span;
+        let (subject, message) = match statement.role {
+            Role::Sets(Property::PreSkip, node) if workflow.node(node).control().pre.is_none() => (
+                context.name(node),
+                "PRE_SKIP has no effect on a node without a PRE script",
+            ),
+            Role::Sets(Property::Retry, node)
+                if workflow.node(node).control().unless_exit == Some(0) =>
+            {
+                (
+                    context.name(node),
+                    "UNLESS-EXIT 0 has no effect, since only failures are retried",
+                )
+            }
+            Role::Config
+                if !context.is_top_file(span.source)
+                    && honoured.is_none_or(|config| config.source != span.source) =>
+            {
+                ("", "DAGMan ignores CONFIG in an included or spliced file")
+            }
+            _ => continue,
+        };
+        report.once(&RULE, (span.source, message), subject, || {
+            RULE.at(span, message)
+        });
+    }
+}
+
+fn check_done(context: &Context, report: &mut Report) {
+    let (workflow, graph) = (context.workflow, &context.workflow.graph);
+    for link in (0..graph.link_count() as u32)
+        .map(|index| graph.link(index))
+        .filter(|link| !link.weak)
+    {
+        let is_done = |&&node: &&NodeId| workflow.node(node).done;
+        if let Some(&child) = link.children.iter().find(is_done)
+            && let Some(&parent) = link
+                .parents
+                .iter()
+                .find(|&&node| context.runs(node) && !workflow.node(node).noop)
+        {
+            report.once(&RULE, "done", context.name(child), || {
+                let message = format!(
+                    "`{}` is marked DONE, but its parent `{}` is not",
+                    context.name(child),
+                    context.name(parent)
+                );
+                RULE.at(workflow.node(child).span, message)
+                    .also(link.span, "the dependency")
+            });
+        }
+    }
+}

@@ -1,0 +1,238 @@
+//! What a rule is shown while the nodes are evaluated.
+
+use std::cell::RefCell;
+use std::hash::Hash;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Options;
+use super::disk::{Disk, Entry};
+use super::report::{Finding, Report};
+use super::rule::Rule;
+use crate::flow::transfers;
+use crate::settings::Settings;
+use crate::syntax::classad::{self, Expression};
+use crate::syntax::dag::Var;
+use crate::syntax::{Span, Text};
+use crate::workflow::{self, CLUSTER, Job, Node, NodeId, Transfer, UNKNOWN, Universe, Workflow};
+
+/// Answers that a run of neighbouring nodes is likely to need again.
+#[derive(Default)]
+pub struct Memo {
+    pub seen: RefCell<FxHashSet<u64>>,
+    entries: RefCell<FxHashMap<Text, Entry>>,
+    listings: RefCell<FxHashMap<Text, Arc<[Text]>>>,
+    mentions: RefCell<FxHashMap<(Option<workflow::DescriptionId>, Text), bool>>,
+}
+
+/// A submit description, as one node evaluated it.
+pub struct Description<'a> {
+    pub workflow: &'a Workflow,
+    pub options: Options<'a>,
+    pub id: NodeId,
+    pub node: &'a Node,
+    pub first_job: Option<&'a Job>,
+    pub vars: &'a [Var],
+    pub notes: &'a workflow::Notes,
+    /// No neighbouring node has shown the same lines.
+    pub is_new: bool,
+    /// The `VARS ALL_NODES` statements, sorted.
+    pub for_all_nodes: &'a [Span],
+    pub memo: &'a Memo,
+}
+
+impl Description<'_> {
+    pub fn text(&self, span: Span) -> &str {
+        self.workflow.sources.text(span)
+    }
+
+    pub fn is_for_all_nodes(&self, var: &Var) -> bool {
+        let after = self
+            .for_all_nodes
+            .partition_point(|statement| *statement <= var.span);
+        let statement = self.for_all_nodes[..after].last();
+        statement.is_some_and(|statement| {
+            statement.source == var.span.source && var.span.end <= statement.end
+        })
+    }
+
+    /// Whether a macro is read, here or in a branch or definition that this node did not use.
+    pub fn refers_to(&self, name: &str) -> bool {
+        let name = Text::from(name).to_ascii_lowercase();
+        if self.notes.used.contains(&name) {
+            return true;
+        }
+        let mut mentions = self.memo.mentions.borrow_mut();
+        *mentions
+            .entry((self.node.description_id(), name.clone()))
+            .or_insert_with(|| {
+                let Ok(own) = self.workflow.with_submit(self.id, |submit| submit.span) else {
+                    return true;
+                };
+                let sources = &self.workflow.sources;
+                let included: FxHashSet<_> = self
+                    .notes
+                    .assignments
+                    .iter()
+                    .map(|(_, span)| span.source)
+                    .collect();
+                let included = included
+                    .into_iter()
+                    .filter(|&source| source != own.source)
+                    .map(|source| sources.file(source));
+                let mut lines = included.chain([self.text(own)]).flat_map(str::lines);
+                lines.any(|line| {
+                    !line.trim_start().starts_with('#')
+                        && mentions_macro(&line.to_ascii_lowercase(), &name)
+                })
+            })
+    }
+}
+
+fn mentions_macro(line: &str, name: &str) -> bool {
+    line.match_indices(name).any(|(at, _)| {
+        let (before, after) = (&line[..at], &line[at + name.len()..]);
+        let is_whole = !after.starts_with(|c: char| c.is_alphanumeric() || c == '_');
+        is_whole
+            && (before.contains('$') && before.ends_with('(')
+                || before.trim_end().ends_with("defined"))
+    })
+}
+
+/// One job of a node.
+pub struct Queued<'a> {
+    pub workflow: &'a Workflow,
+    pub settings: &'a Settings,
+    pub disk: &'a Disk<'a>,
+    pub id: NodeId,
+    pub node: &'a Node,
+    pub job: &'a Job,
+    pub memo: &'a Memo,
+}
+
+impl Queued<'_> {
+    pub fn report(
+        &self,
+        report: &mut Report,
+        rule: &Rule,
+        mistake: impl Hash,
+        build: impl FnOnce() -> Finding,
+    ) {
+        report.once(rule, mistake, &self.node.name, build);
+    }
+
+    /// Not so under `IF_NEEDED`, or where a grid or virtual machine has rules of its own.
+    pub fn always_transfers(&self) -> bool {
+        self.job.transfer == Transfer::Yes
+            && transfers(self.job)
+            && self.job.universe != Universe::Other
+    }
+
+    pub fn is_known(&self, text: &str) -> bool {
+        !text.contains(UNKNOWN)
+    }
+
+    /// A path that starts from `initialdir`.
+    pub fn resolve(&self, written: &str) -> Text {
+        match &self.job.initialdir {
+            Some(dir) => self
+                .disk
+                .resolve(&self.disk.resolve(&self.node.dir, &dir.text), written),
+            None => self.disk.resolve(&self.node.dir, written),
+        }
+    }
+
+    pub fn entry(&self, path: &str) -> Entry {
+        let mut entries = self.memo.entries.borrow_mut();
+        *entries
+            .entry(path.into())
+            .or_insert_with(|| self.disk.entry(path))
+    }
+
+    pub fn names_in(&self, dir: &str) -> Arc<[Text]> {
+        let mut listings = self.memo.listings.borrow_mut();
+        listings
+            .entry(dir.into())
+            .or_insert_with(|| self.disk.names_in(dir).into())
+            .clone()
+    }
+
+    /// A name that two directories both hold.
+    pub fn shared_name(&self, one: &str, other: &str) -> Option<Text> {
+        let others = self.names_in(other);
+        self.names_in(one)
+            .iter()
+            .find(|name| others.binary_search(name).is_ok())
+            .cloned()
+    }
+}
+
+/// A submit command or attribute with its expanded value.
+pub struct Command<'a> {
+    /// Canonical and in lower case, or `MY.Name`.
+    pub name: &'a str,
+    pub text: &'a str,
+    pub span: Span,
+    /// For a command that takes an expression, if its text is known.
+    pub expression: Option<Result<Expression<'a>, classad::Error>>,
+    pub job: &'a Job,
+}
+
+const EXPRESSIONS: [&str; 26] = [
+    "allowed_execute_duration",
+    "allowed_job_duration",
+    "concurrency_limits_expr",
+    "deferral_time",
+    "job_lease_duration",
+    "job_max_vacate_time",
+    "keep_claim_idle",
+    "leave_in_queue",
+    "max_job_retirement_time",
+    "max_transfer_input_mb",
+    "max_transfer_output_mb",
+    "next_job_start_delay",
+    "noop_job",
+    "on_exit_hold",
+    "on_exit_hold_reason",
+    "on_exit_hold_subcode",
+    "on_exit_remove",
+    "periodic_hold",
+    "periodic_hold_reason",
+    "periodic_hold_subcode",
+    "periodic_release",
+    "periodic_remove",
+    "periodic_vacate",
+    "rank",
+    "requirements",
+    "want_graceful_removal",
+];
+
+impl<'a> Command<'a> {
+    pub fn new(name: &'a str, text: &'a str, span: Span, job: &'a Job) -> Self {
+        let is_custom_request = name.starts_with("request_")
+            && !matches!(name, "request_gpu_memory" | "request_gpus_memory");
+        let takes_one = name.starts_with("MY.")
+            || is_custom_request
+            || name == "require_gpus"
+            || name == "retry_until"
+            || EXPRESSIONS.contains(&name);
+        let mut command = Self {
+            name,
+            text,
+            span,
+            expression: None,
+            job,
+        };
+        command.expression = (takes_one && command.is_known()).then(|| Expression::parse(text));
+        command
+    }
+
+    pub fn is_known(&self) -> bool {
+        !self.text.contains([UNKNOWN, CLUSTER])
+    }
+
+    pub fn is_attribute(&self) -> bool {
+        self.name.starts_with("MY.")
+    }
+}
