@@ -15,7 +15,7 @@ use crate::run::collect::Ending;
 use crate::run::hook::Hook;
 use crate::run::site::{Site, log};
 use crate::run::supervisor::{self, Arguments, CONFIG_VARIABLE};
-use crate::workflow::Request;
+use crate::workflow::{Request, Workflow};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -113,11 +113,19 @@ fn supervise(own: PlanDir, arguments: Arguments) -> Outcome {
             .envs(config.map(|config| (CONFIG_VARIABLE, config)));
         return Err(dagman.exec().into());
     };
-    let status = supervisor::supervise(dir, arguments, |_site| {})?;
+    let status = supervisor::supervise(dir, arguments, learn)?;
     if let Some(signal) = status.signal() {
         signal_hook::low_level::emulate_default_handler(signal)?;
     }
     Ok(ExitCode::from(status.code().unwrap_or(1) as u8))
+}
+
+fn learn(site: &Site) {
+    let workflow = Workflow::load(site.manifest.request());
+    let workflow = workflow.map_err(|problem| io::Error::other(problem.to_string()));
+    if let Err(error) = workflow.and_then(|workflow| crate::run::learn::from_last_run(&workflow)) {
+        log(&site.dir, format_args!("nothing was learned: {error}"));
+    }
 }
 
 /// DAGMan gives its own `-dagman` option to its sub-DAGs, so each is planned just as it starts.

@@ -3,6 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use super::beside;
 use crate::syntax::Text;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -16,10 +17,8 @@ pub struct Rescue {
 
 /// For these DAG files, as given to `condor_submit_dag`.
 pub fn path(dags: &[PathBuf], number: u32) -> PathBuf {
-    let mut name = dags[0].clone().into_os_string();
     let several = if dags.len() > 1 { "_multi" } else { "" };
-    name.push(format!("{several}.rescue{number:03}"));
-    name.into()
+    beside(&dags[0], &format!("{several}.rescue{number:03}"))
 }
 
 /// The one that DAGMan picks: the highest number, even after a gap.

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashMap;
 
 use super::{Event, JobId, parse};
+use crate::condor::beside;
 use crate::syntax::Text;
 
 pub struct NodesLog {
@@ -42,19 +43,15 @@ impl NodesLog {
 
     /// The log of the DAGMan job itself, with every submission of this DAG.
     pub fn of_dagman(dag: &Path) -> Self {
-        let mut name = dag.as_os_str().to_owned();
-        name.push(".dagman.log");
         Self {
             keeps_unnamed: true,
-            ..Self::new(name)
+            ..Self::new(beside(dag, ".dagman.log"))
         }
     }
 
     /// Where DAGMan keeps it, given the first DAG file and the stock DAGMAN_DEFAULT_NODE_LOG.
     pub fn path_for(dag: &Path) -> PathBuf {
-        let mut name = dag.as_os_str().to_owned();
-        name.push(".nodes.log");
-        name.into()
+        beside(dag, ".nodes.log")
     }
 
     /// The events that were completed since the last call.

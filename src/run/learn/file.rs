@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use crate::condor::beside;
 use crate::flow::{Learned, Step};
 use crate::syntax::Text;
 
@@ -27,9 +28,7 @@ struct Stored {
 }
 
 pub fn path_for(dag: &Path) -> PathBuf {
-    let mut name = dag.as_os_str().to_owned();
-    name.push(SUFFIX);
-    name.into()
+    beside(dag, SUFFIX)
 }
 
 /// What is known for this DAG. One that has never run takes the steps that its neighbours have

@@ -1,0 +1,252 @@
+//! All that the latest submission of a DAG has left to read. None of it needs HTCondor's tools.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::PathBuf;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::scripts::PreFailures;
+use crate::condor::log::{Event, EventKind, Exit, JobId, NodesLog, Tracker};
+use crate::condor::{beside, rescue};
+use crate::emit::PlanDir;
+use crate::run::site::Site;
+use crate::run::state::{GroupState, NodeState};
+use crate::syntax::Text;
+use crate::workflow::{Request, Workflow};
+
+/// Of the DAGMan job.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum DagState {
+    #[default]
+    NotSubmitted,
+    Starting,
+    Running,
+    Held(String),
+    Ended(Exit),
+    Removed,
+}
+
+impl DagState {
+    pub fn is_live(&self) -> bool {
+        matches!(self, Self::Starting | Self::Running | Self::Held(_))
+    }
+}
+
+/// One queued job of a node's latest try.
+#[derive(Clone, Debug, Default)]
+pub struct JobRun {
+    pub machine: Option<Text>,
+    pub exit: Option<Exit>,
+    pub seconds: Option<u64>,
+    started_at: Option<u64>,
+}
+
+/// What the nodes log says of one node, beyond what the tracker keeps.
+#[derive(Debug, Default)]
+pub struct NodeRun {
+    pub jobs: BTreeMap<JobId, JobRun>,
+    /// Over all tries.
+    pub input_bytes: u64,
+    pub output_bytes: u64,
+}
+
+pub struct LastRun<'w> {
+    pub workflow: &'w Workflow,
+    /// As they were submitted; the logs are named after the first.
+    pub dags: Vec<PathBuf>,
+    pub state: DagState,
+    /// The DAGMan job, and when it was submitted, on the logs' clock.
+    pub cluster: i32,
+    pub submitted_at: u64,
+    /// `None` for a plain run.
+    pub site: Option<Site>,
+    /// Members of the groups that have begun.
+    pub members: FxHashMap<Text, NodeState>,
+    pub tracker: Tracker,
+    pub nodes: FxHashMap<Text, NodeRun>,
+    /// From the latest rescue file.
+    pub rescued: FxHashSet<Text>,
+    pub given_up: FxHashSet<Text>,
+    pub(super) pre_failures: PreFailures,
+    dagman_log: NodesLog,
+    nodes_log: NodesLog,
+}
+
+impl<'w> LastRun<'w> {
+    pub fn read(workflow: &'w Workflow) -> io::Result<Self> {
+        let dags = submitted_dags(workflow);
+        let dag = dags[0].clone();
+        let mut run = Self {
+            workflow,
+            dags,
+            state: DagState::default(),
+            cluster: 0,
+            submitted_at: 0,
+            site: None,
+            members: FxHashMap::default(),
+            tracker: Tracker::default(),
+            nodes: FxHashMap::default(),
+            rescued: FxHashSet::default(),
+            given_up: FxHashSet::default(),
+            pre_failures: PreFailures::new(&dag),
+            dagman_log: NodesLog::of_dagman(&dag),
+            nodes_log: NodesLog::new(NodesLog::path_for(&dag)),
+        };
+        run.refresh()?;
+        Ok(run)
+    }
+
+    /// The user's first DAG file.
+    pub fn dag(&self) -> PathBuf {
+        let request = &self.workflow.request;
+        request.run_dir.join(&request.files[0])
+    }
+
+    pub fn is_halted(&self) -> bool {
+        beside(&self.dag(), ".halt").exists()
+    }
+
+    /// Later sources are read later, so that none is older than one that refers to it.
+    pub fn refresh(&mut self) -> io::Result<()> {
+        let cluster_before = self.cluster;
+        for event in self.dagman_log.poll()?.events {
+            self.note_dagman(event);
+        }
+        let polled = self.nodes_log.poll()?;
+        // The log holds the run before until DAGMan has started and emptied it.
+        let is_stale = polled
+            .events
+            .last()
+            .is_some_and(|last| self.precedes_submission(last));
+        if polled.restarted || is_stale || self.cluster != cluster_before {
+            (self.tracker, self.nodes) = Default::default();
+        }
+        self.read_groups()?;
+        for event in polled.events.iter().filter(|_| !is_stale) {
+            self.note_node(event);
+        }
+        self.pre_failures.refresh(&self.state)?;
+        self.read_rescue_file()
+    }
+
+    fn precedes_submission(&self, event: &Event) -> bool {
+        match event.job.is_real() {
+            true => event.job.cluster < self.cluster && event.clock_seconds <= self.submitted_at,
+            false => event.clock_seconds < self.submitted_at,
+        }
+    }
+
+    fn note_dagman(&mut self, event: Event) {
+        if event.kind == EventKind::Submitted {
+            (self.cluster, self.submitted_at) = (event.job.cluster, event.clock_seconds);
+        }
+        self.state = match event.kind {
+            _ if event.job.cluster != self.cluster => return,
+            EventKind::Executing { .. } => DagState::Running,
+            EventKind::Held { reason, .. } => DagState::Held(reason),
+            EventKind::Terminated { exit, .. } => DagState::Ended(exit),
+            EventKind::Aborted { .. } => DagState::Removed,
+            EventKind::Evicted { .. } if self.state != DagState::Running => return,
+            _ => DagState::Starting,
+        };
+    }
+
+    fn read_groups(&mut self) -> io::Result<()> {
+        let request = &self.workflow.request;
+        let site = Site::of_last_run(PlanDir::beside(&request.run_dir, &request.files[0]))?;
+        let cluster = self.cluster.to_string();
+        let is_this_run = |site: &Site| {
+            site.run == cluster
+                || site
+                    .dir
+                    .runs()
+                    .join(format!("{cluster}.continues"))
+                    .exists()
+        };
+        self.site = site.filter(is_this_run);
+        let groups = self.site.as_ref().map(GroupState::read_all).transpose()?;
+        let members = groups
+            .into_iter()
+            .flatten()
+            .flat_map(|(_, group)| group.nodes);
+        self.members = members
+            .map(|member| (member.name.clone(), member))
+            .collect();
+        Ok(())
+    }
+
+    fn note_node(&mut self, event: &Event) {
+        let own_script = || {
+            self.workflow
+                .find(&event.node)
+                .is_none_or(|id| self.workflow.node(id).control().post.is_some())
+        };
+        let has_post_script = self.members.contains_key(&event.node) || own_script();
+        self.tracker.record(event, has_post_script);
+        let node = self.nodes.entry(event.node.clone()).or_default();
+        if let EventKind::Terminated { usage, .. } | EventKind::Evicted { usage, .. } = event.kind {
+            node.input_bytes += usage.input_bytes;
+            node.output_bytes += usage.output_bytes;
+        }
+        if event.kind == EventKind::Submitted && event.job.is_real() {
+            if node
+                .jobs
+                .keys()
+                .next()
+                .is_some_and(|job| job.cluster != event.job.cluster)
+            {
+                node.jobs.clear();
+            }
+            node.jobs.insert(event.job, JobRun::default());
+        }
+        let Some(job) = node.jobs.get_mut(&event.job) else {
+            return;
+        };
+        match &event.kind {
+            EventKind::Executing { machine } => {
+                (job.machine, job.started_at) = (machine.clone(), Some(event.clock_seconds));
+            }
+            EventKind::Terminated { exit, usage } => {
+                let between_events = job
+                    .started_at
+                    .and_then(|start| event.clock_seconds.checked_sub(start));
+                (job.exit, job.seconds) = (Some(*exit), usage.run_seconds.or(between_events));
+            }
+            _ => {}
+        }
+    }
+
+    /// While DAGMan runs, the latest one is what it started from; afterwards, what it left.
+    fn read_rescue_file(&mut self) -> io::Result<()> {
+        let (done, failed) = rescue::latest(&self.dags)?
+            .map(|rescue| (rescue.done, rescue.failed))
+            .unwrap_or_default();
+        let has_failed = matches!(self.state, DagState::Ended(exit) if !exit.is_success());
+        self.rescued = done.into_iter().collect();
+        self.given_up = failed.into_iter().filter(|_| has_failed).collect();
+        Ok(())
+    }
+}
+
+/// The files that `condor_submit_dag` was last given: the user's, or the plan's own for a lone
+/// submit file and for a plan that was submitted by hand.
+fn submitted_dags(workflow: &Workflow) -> Vec<PathBuf> {
+    let Request { files, run_dir, .. } = &workflow.request;
+    let plan = PlanDir::beside(run_dir, &files[0]);
+    let planned: Vec<_> = (0..files.len())
+        .map(|scope| plan.dag(files, scope))
+        .collect();
+    let own: Vec<_> = files.iter().map(|file| run_dir.join(file)).collect();
+    let logged_at = |dag| {
+        beside(dag, ".dagman.log")
+            .metadata()
+            .and_then(|log| log.modified())
+            .ok()
+    };
+    if logged_at(&planned[0]) > logged_at(&own[0]) {
+        planned
+    } else {
+        own
+    }
+}
