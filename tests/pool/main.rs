@@ -25,6 +25,7 @@ mod model;
 #[path = "../runner/model.rs"]
 mod model_of_dagman;
 mod pinning;
+mod placement;
 mod quirks;
 #[path = "../runner/random.rs"]
 mod random;
