@@ -491,10 +491,10 @@ run_steps() {
 mkdir -p "$out" "$work" && : >>"$report" || exit 1
 exec 2>>"$out/runner.err"
 job_ad=${_CONDOR_JOB_AD:-$top/.job.ad} machine_ad=${_CONDOR_MACHINE_AD:-$top/.machine.ad}
-cpus=$(attribute "$machine_ad" Cpus) cache='' missed='' journal='' transfer=''
+cpus=$(attribute "$machine_ad" Cpus) cache='' missed='' journal='' transfer='' complete=''
 # shellcheck disable=SC1091
 . "$top/locality.steps"
-[ -n "$inherited" ] || exit 0
+[ -n "$inherited" ] && [ -n "$complete" ] || exit 0
 
 # An evicted job gets its report back; a lost one does not.
 starts=$(attribute "$job_ad" NumJobStarts)

@@ -355,9 +355,11 @@ impl Group<'_> {
         let removal = events
             .split("...\n")
             .find(|event| event.starts_with(&heading));
-        removal.is_some_and(|event| {
-            !event.contains(OUR_REMOVAL) && !event.to_ascii_lowercase().contains("periodic")
-        })
+        // A site may word its policies as it likes, so it is the user and DAGMan that we look for.
+        let user = format!("(by user {}", std::env::var("USER").unwrap_or_default());
+        let is_users =
+            |event: &str| event.contains(&user) || event.contains("OtherJobRemoveRequirements");
+        removal.is_some_and(|event| is_users(event) && !event.contains(OUR_REMOVAL))
     }
 }
 

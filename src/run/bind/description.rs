@@ -12,6 +12,7 @@ use super::step::{Step, text as path_text};
 use super::steps_file::{self, Strand};
 use super::{Unfit, View};
 use crate::condor::{classad_string, submit_value};
+use crate::plan::MOST_PINNED_READERS;
 use crate::plan::commands::{Treatment, treatment};
 use crate::run::placement::{self, Placement};
 use crate::workflow::{CLUSTER, Transfer, Universe, is_url};
@@ -22,8 +23,6 @@ pub type Commands = IndexMap<String, String>;
 const SAME_FILE_SYSTEM: &str = "TARGET.FileSystemDomain =?= MY.FileSystemDomain";
 /// Held by anything but the user. Its POST hook then sends the steps one by one, as written.
 const HELD_FOR_CAUSE: &str = "JobStatus == 5 && HoldReasonCode =!= 1 && HoldReasonCode =!= 15";
-/// With more readers than this, waiting for one machine would leave the pool idle.
-const MOST_PINNED_READERS: u32 = 3;
 /// Two negotiation cycles of a stock pool.
 const LEAST_WAIT_SECONDS: u64 = 120;
 const ASSUMED_BYTES_PER_SECOND: u64 = 50_000_000;

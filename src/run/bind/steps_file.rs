@@ -24,7 +24,17 @@ use crate::workflow::{Amount, Transfer, is_url};
 pub const FILE_NAME: &str = "locality.steps";
 
 /// HTCondor sets these after the job's own environment.
-const IMPOSED: [&str; 4] = ["TMPDIR", "TMP", "TEMP", "BATCH_SYSTEM"];
+const IMPOSED: [&str; 9] = [
+    "TMPDIR",
+    "TMP",
+    "TEMP",
+    "BATCH_SYSTEM",
+    "_CONDOR_SCRATCH_DIR",
+    "_CONDOR_JOB_IWD",
+    "_CONDOR_JOB_AD",
+    "_CONDOR_MACHINE_AD",
+    "_CONDOR_SLOT",
+];
 /// How HTCondor hides a machine's GPUs from a job that asked for none.
 const NO_GPUS: &str = "CUDA_VISIBLE_DEVICES=10000 GPU_DEVICE_ORDINAL=10000 NVIDIA_VISIBLE_DEVICES=none _CONDOR_AssignedGPUs=10000";
 
@@ -117,6 +127,7 @@ impl Strand {
                 ..sent_step(step)
             });
         }
+        text += "complete=yes\n";
         Ok(Self {
             text,
             packs,
@@ -315,7 +326,7 @@ impl Writer<'_> {
         let environment = job
             .environment
             .iter()
-            .filter(|(name, _)| !IMPOSED.contains(&name.as_str()) && !name.starts_with("_CONDOR_"));
+            .filter(|(name, _)| !IMPOSED.contains(&name.as_str()));
         let environment = environment.map(|(name, value)| {
             format!("{}={}", word(name), word_with(&value.text, &replacements))
         });
