@@ -85,7 +85,7 @@ pub fn unquote(text: &str) -> &str {
 
 /// Only commas separate file names, so a name may hold spaces.
 pub fn split_files(text: &str) -> impl Iterator<Item = &str> {
-    text.split(',')
+    text.split([','])
         .map(str::trim_ascii)
         .filter(|name| !name.is_empty())
 }

@@ -65,7 +65,7 @@ pub fn references(text: &str) -> impl Iterator<Item = Reference<'_>> {
             let function = &text[dollar + 1..at];
             at += 1;
             let length = match function {
-                "" | "ENV" => name_length(&bytes[at..]),
+                _ if function.is_empty() || function == "ENV" => name_length(&bytes[at..]),
                 "RANDOM_CHOICE" | "RANDOM_INTEGER" | "CHOICE" | "SUBSTR" | "INT" | "REAL"
                 | "STRING" | "EVAL" | "BASENAME" | "DIRNAME" => memchr::memchr(b')', &bytes[at..]),
                 _ if is_path_function(function) => memchr::memchr(b')', &bytes[at..]),

@@ -26,6 +26,31 @@ pub(super) fn sets_initialdir(definition: &Definition) -> bool {
     )
 }
 
+/// An attribute such as `+TransferOutput` overrides a command behind `condor_submit`'s back.
+fn replaces_a_field(attribute: &str) -> bool {
+    const ATTRIBUTES: [&str; 16] = [
+        "Cmd",
+        "Args",
+        "Arguments",
+        "Env",
+        "Environment",
+        "Iwd",
+        "In",
+        "Out",
+        "Err",
+        "TransferInput",
+        "TransferOutput",
+        "TransferOutputRemaps",
+        "TransferExecutable",
+        "ShouldTransferFiles",
+        "PreserveRelativePaths",
+        "JobUniverse",
+    ];
+    ATTRIBUTES
+        .iter()
+        .any(|name| attribute.eq_ignore_ascii_case(name))
+}
+
 /// Whether no other definition takes its place, by its layer or as a better spelling.
 fn is_in_force(definition: &Definition, layer: usize, macros: &Macros) -> bool {
     let layers = macros.layers();
@@ -56,6 +81,10 @@ impl Assembler {
         let process = macros.position.map_or(0, |position| position.process);
         let mut draft = Draft::new(process, self.span, macros.setup.version);
         draft.job.environment.clone_from(&self.first_environment);
+        macros
+            .steps_left
+            .set(macros.steps_left.get() + limits::STEPS_PER_JOB);
+        macros.spend(macros.file.definitions.len() / 8, self.span)?;
         let (mut problems, mut count) = (Vec::new(), 0);
         for (depth, layer) in macros.layers().into_iter().enumerate() {
             for definition in layer
@@ -63,6 +92,11 @@ impl Assembler {
                 .iter()
                 .filter(|definition| is_in_force(definition, depth, macros))
             {
+                if definition.meaning == Meaning::Attribute
+                    && replaces_a_field(&definition.name[3..])
+                {
+                    return Err(Unseen::Unknowable(definition.span));
+                }
                 let mut text = mask_match_time(macros.expand(&definition.value, definition.span)?);
                 match &mut self.first {
                     Some(first) if process == 0 => first.push(text.clone()),

@@ -9,8 +9,6 @@ use super::{Problem, ProblemKind, UNKNOWN, limits};
 use crate::syntax::macros::{Reference, is_path_function, match_time_reference, references};
 use crate::syntax::{Span, Text, excerpt};
 
-/// Bytes that one value's expansion may copy.
-const COPYING: usize = 64 * limits::VALUE_BYTES;
 /// Functions within functions, which recurse.
 const FUNCTION_DEPTH: u32 = 32;
 
@@ -19,7 +17,7 @@ pub(super) struct Expansion<'a> {
     pub macros: &'a Macros<'a>,
     pub span: Span,
     substitutions: Cell<usize>,
-    copied: Cell<usize>,
+
     function_depth: Cell<u32>,
 }
 
@@ -32,6 +30,14 @@ struct Active {
 }
 
 impl Macros<'_> {
+    pub fn spend(&self, steps: usize, span: Span) -> Result<(), Problem> {
+        let left = self.steps_left.get().checked_sub(steps);
+        self.steps_left.set(left.ok_or_else(|| {
+            Problem::limit(span, limits::STEPS, "steps to expand one node's macros")
+        })?);
+        Ok(())
+    }
+
     pub fn expand(&self, text: &str, span: Span) -> Result<Text, Problem> {
         if !has_dollar(text) {
             return Ok(text.into());
@@ -54,7 +60,7 @@ impl Macros<'_> {
         for reference in references(value).filter(is_self) {
             text.push_str(&value[done..reference.range.start]);
             text.push_str(&expansion.replacement(&reference, None)?.0);
-            expansion.charge(text.len(), 0)?;
+            expansion.charge(text.len(), text.len())?;
             done = reference.range.end;
         }
         Ok(text + &value[done..])
@@ -71,7 +77,7 @@ impl<'a> Expansion<'a> {
             macros,
             span,
             substitutions: Cell::new(0),
-            copied: Cell::new(0),
+
             function_depth: Cell::new(0),
         }
     }
@@ -188,7 +194,7 @@ impl<'a> Expansion<'a> {
 
     fn charge(&self, size: usize, copied: usize) -> Result<(), Problem> {
         self.substitutions.set(self.substitutions.get() + 1);
-        self.copied.set(self.copied.get() + copied);
+
         if size > limits::VALUE_BYTES {
             Err(Problem::limit(
                 self.span,
@@ -201,14 +207,8 @@ impl<'a> Expansion<'a> {
                 limits::SUBSTITUTIONS,
                 "macro references in one value",
             ))
-        } else if self.copied.get() > COPYING {
-            Err(Problem::limit(
-                self.span,
-                COPYING,
-                "bytes copied to expand one value",
-            ))
         } else {
-            Ok(())
+            self.macros.spend(1 + copied / 128, self.span)
         }
     }
 

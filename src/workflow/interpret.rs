@@ -210,6 +210,7 @@ impl Interpreter<'_, '_> {
         if let Some(joiner) = joiner
             && let Some((old, _)) = macros.lookup(&name).filter(|(old, _)| !old.is_empty())
         {
+            macros.spend(old.len() / 128, span)?;
             expanded = Text::new(old) + joiner + &expanded;
         }
         macros
@@ -242,6 +243,7 @@ impl Interpreter<'_, '_> {
             Err(error) if optional && error.kind() == std::io::ErrorKind::NotFound => return Ok(()),
             Err(error) => return Err(unreadable(error.kind(), &path, span)),
         };
+        self.macros.spend(sources.file(id).len() / 32, span)?;
         self.includes += 1;
         if self.includes > limits::SUBMIT_INCLUDES {
             return Err(Problem::limit(

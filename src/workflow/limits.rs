@@ -7,6 +7,8 @@ pub const DAG_DEPTH: usize = 2_000;
 /// With every splice and include counted as often as it is used.
 pub const DAG_STATEMENTS: u64 = 50_000_000;
 pub const NODES: u64 = 10_000_000;
+/// Of DAG text and of the prefixes of node names, counted likewise.
+pub const DAG_BYTES: u64 = 4 << 30;
 /// Uses of splices and includes.
 pub const DAG_FILES: u64 = 2_000_000;
 /// Nodes reached through ALL_NODES and through edges to splices, summed over the statements.
@@ -21,6 +23,10 @@ pub const SUBMIT_INCLUDES: usize = 1_000;
 pub const VALUE_BYTES: usize = 4 << 20;
 /// Macro references replaced in one value.
 pub const SUBSTITUTIONS: usize = 100_000;
+/// For expanding all of one node's macros; a step replaces a reference or copies 128 bytes.
+pub const STEPS: usize = 2_000_000;
+/// Allowed on top for each job.
+pub const STEPS_PER_JOB: usize = 1_000;
 /// Macros within macros.
 pub const MACRO_DEPTH: usize = 200;
 /// Of one `queue` statement.

@@ -3,10 +3,9 @@
 use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
 
-use compact_str::{ToCompactString, format_compact};
 use rustc_hash::FxHashMap;
 
-use super::{CLUSTER, Notes, Sources, UNKNOWN};
+use super::{Notes, Sources, limits};
 use crate::syntax::commands::{self, Meaning};
 use crate::syntax::{Span, Text, Version};
 
@@ -106,6 +105,7 @@ pub(super) struct Macros<'a> {
     pub position: Option<Position>,
     /// Whether a name was looked for that the file does not define.
     pub looked_outside: Cell<bool>,
+    pub steps_left: Cell<usize>,
 }
 
 impl<'a> Macros<'a> {
@@ -118,6 +118,7 @@ impl<'a> Macros<'a> {
             prepended: Layer::default(),
             position: None,
             looked_outside: Cell::new(false),
+            steps_left: Cell::new(limits::STEPS),
         }
     }
 
@@ -144,13 +145,10 @@ impl<'a> Macros<'a> {
     fn built_in(&self, name: &str) -> Option<Cow<'_, str>> {
         const CLUSTER_TEXT: &str = "\u{F0000}";
         const UNKNOWN_TEXT: &str = "\u{F0001}";
-        debug_assert_eq!(
-            format_compact!("{CLUSTER}{UNKNOWN}"),
-            format_compact!("{CLUSTER_TEXT}{UNKNOWN_TEXT}")
-        );
+
         let number = |number: usize| match number {
             0 => Cow::Borrowed("0"),
-            _ => number.to_compact_string().into_string().into(),
+            _ => number.to_string().into(),
         };
         let position = self.position.unwrap_or_default();
         let mut name = Text::new(name);
@@ -180,6 +178,7 @@ impl<'a> Macros<'a> {
             | "batch_id" | "dagman_log" | "priority" | "node" | "arch" | "opsys"
             | "opsysandver" | "opsysmajorver" | "opsysver" | "spool" | "submit_time" | "year"
             | "month" | "day" => UNKNOWN_TEXT.into(),
+            _ if name.starts_with("my.dag") => UNKNOWN_TEXT.into(),
             _ => return None,
         })
     }

@@ -6,7 +6,10 @@ use crate::syntax::Text;
 pub(super) fn join(dir: &str, path: &str) -> Text {
     let absolute = path.starts_with('/');
     let mut joined = Text::new(if absolute { "/" } else { dir });
-    for part in path.split('/').filter(|part| !matches!(*part, "" | ".")) {
+    for part in path
+        .split(['/'])
+        .filter(|part| !part.is_empty() && *part != ".")
+    {
         if !joined.is_empty() && !joined.ends_with('/') {
             joined.push('/');
         }

@@ -46,7 +46,8 @@ pub enum Unseen {
     Missing { path: Text, span: Span },
     /// Reading it would run a command.
     RunsCommand(Span),
-    /// Which lines or jobs there are hangs on a value known only later, or the text is not UTF-8.
+    /// It hangs on a value known only later or on a quirk that we do not reproduce, or the text is
+    /// not UTF-8.
     Unknowable(Span),
     /// HTCondor would refuse it.
     Invalid(Vec<Problem>),

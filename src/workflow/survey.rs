@@ -35,6 +35,7 @@ struct Size {
     nodes: u64,
     files: u64,
     depth: usize,
+    bytes: u64,
 }
 
 #[derive(Default)]
@@ -58,146 +59,176 @@ impl DagFile {
     }
 }
 
+impl Size {
+    fn check(self, span: Span) -> Result<Self, Problem> {
+        let bounds = [
+            (self.nodes, limits::NODES, "nodes"),
+            (self.statements, limits::DAG_STATEMENTS, "statements"),
+            (
+                self.files,
+                limits::DAG_FILES,
+                "uses of splices and includes",
+            ),
+            (
+                self.depth as u64,
+                limits::DAG_DEPTH as u64,
+                "splices and includes within each other",
+            ),
+            (
+                self.bytes,
+                limits::DAG_BYTES,
+                "bytes of DAG text, with splices written out",
+            ),
+        ];
+        match bounds.into_iter().find(|(size, limit, _)| size > limit) {
+            Some((_, limit, what)) => Err(Problem::limit(span, limit, what)),
+            None => Ok(self),
+        }
+    }
+}
+
 impl Survey {
     pub fn of(request: &Request, sources: &Sources, dialect: Dialect) -> Result<Self, Problem> {
-        let mut survey = Self::default();
-        let mut known = FxHashMap::default();
+        let mut surveyor = Surveyor {
+            survey: Self::default(),
+            known: FxHashMap::default(),
+            request,
+            sources,
+            dialect,
+        };
         for path in &request.files {
             let path = paths::join("", &path.to_string_lossy());
             let source = sources
                 .read(&path)
                 .map_err(|error| unreadable(ProblemKind::MissingFile, None, &path, &error))?;
-            let dir = if request.use_dag_dir {
-                paths::join("", paths::split(&path).0)
-            } else {
-                Text::default()
-            };
-            let root = survey.scan(source, dir, sources, dialect, request.use_dag_dir, true);
-            survey.roots.push(root);
-            survey.descend(root, &mut known, sources, dialect, request.use_dag_dir);
+            let root = surveyor.scan(source, surveyor.dir_of(&path, Text::default()), true);
+            let own = surveyor.survey.files[root].size;
+            own.check(Span::default()).map_err(|problem| {
+                Problem::new(
+                    problem.kind,
+                    None,
+                    format!("cannot read `{path}`: {problem}"),
+                )
+            })?;
+            surveyor.survey.roots.push(root);
+            if let Err(problem) = surveyor.descend(root) {
+                let file = &mut surveyor.survey.files[root];
+                (file.nested, file.size) = (Vec::new(), own);
+                surveyor.survey.problems.push(problem);
+            }
         }
-        survey.is_submit_file &= survey.files.len() == 1;
-        Ok(survey)
+        Ok(surveyor.survey)
     }
 
+    /// At least as many as will be declared.
     pub fn node_count(&self) -> usize {
         self.roots
             .iter()
             .map(|&root| self.files[root].size.nodes as usize)
             .sum()
     }
+}
 
-    fn descend(
-        &mut self,
-        root: usize,
-        known: &mut FxHashMap<(SourceId, Text), usize>,
-        sources: &Sources,
-        dialect: Dialect,
-        use_dag_dir: bool,
-    ) {
-        let mut stack = vec![(root, 0)];
-        while let Some(&(file, next)) = stack.last() {
-            let Some(nested) = self.files[file].nested.get(next) else {
-                stack.pop();
-                continue;
-            };
-            let (word, dir) = (nested.word, nested.dir.clone());
-            let outcome = match sources.read(&nested.path) {
-                Err(error) => Err(unreadable(
-                    ProblemKind::MissingDag,
-                    Some(word),
-                    &nested.path,
-                    &error,
-                )),
-                Ok(source)
-                    if stack
-                        .iter()
-                        .any(|&(open, _)| self.files[open].source == source) =>
-                {
-                    let message = format!("`{}` splices or includes itself", sources.name(source));
-                    Err(Problem::new(ProblemKind::IncludeLoop, word, message))
-                }
-                Ok(source) => match known.get(&(source, dir.clone())) {
-                    Some(&inner) => self.adopt(file, next, inner),
-                    None if stack.len() > limits::DAG_DEPTH => Err(too_deep(word)),
-                    None if self.files.len() as u64 >= limits::DAG_FILES => {
-                        Err(too_many_files(word))
-                    }
-                    None => {
-                        // This statement comes round again once the inner file's size is known.
-                        let inner =
-                            self.scan(source, dir.clone(), sources, dialect, use_dag_dir, false);
-                        known.insert((source, dir), inner);
-                        stack.push((inner, 0));
-                        continue;
-                    }
-                },
-            };
-            if let Err(problem) = outcome {
-                let fatal = problem.kind == ProblemKind::Limit;
-                self.problems.push(problem);
-                if fatal {
-                    self.files[root].nested.clear();
-                    self.files[root].size.nodes = self.files[root].own_statements as u64;
-                    return;
-                }
-            }
-            if let Some((_, next)) = stack.last_mut() {
-                *next += 1;
-            }
+struct Surveyor<'a> {
+    survey: Survey,
+    known: FxHashMap<(SourceId, Text), usize>,
+    request: &'a Request,
+    sources: &'a Sources,
+    dialect: Dialect,
+}
+
+impl Surveyor<'_> {
+    fn dir_of(&self, path: &str, inherited: Text) -> Text {
+        if self.request.use_dag_dir {
+            paths::join("", paths::split(path).0)
+        } else {
+            inherited
         }
     }
 
-    fn adopt(&mut self, file: usize, nested: usize, inner: usize) -> Result<(), Problem> {
-        let added = self.files[inner].size;
-        let DagFile {
-            size, nested: all, ..
-        } = &mut self.files[file];
-        let word = all[nested].word;
+    /// Fails past a limit.
+    fn descend(&mut self, root: usize) -> Result<(), Problem> {
+        let mut stack = vec![(root, 0)];
+        while let Some((file, next)) = stack.pop() {
+            let files = &self.survey.files;
+            let Some(Nested {
+                word, path, dir, ..
+            }) = files[file].nested.get(next)
+            else {
+                continue;
+            };
+            stack.push((file, next + 1));
+            match self.sources.read(path) {
+                Err(error) => self.survey.problems.push(unreadable(
+                    ProblemKind::MissingDag,
+                    Some(*word),
+                    path,
+                    &error,
+                )),
+                Ok(source) if stack.iter().any(|&(open, _)| files[open].source == source) => {
+                    let message =
+                        format!("`{}` splices or includes itself", self.sources.name(source));
+                    self.survey.problems.push(Problem::new(
+                        ProblemKind::IncludeLoop,
+                        *word,
+                        message,
+                    ));
+                }
+                Ok(source) => match self.known.get(&(source, dir.clone())) {
+                    Some(&inner) => self.adopt(file, next, inner)?,
+                    None => {
+                        Size {
+                            depth: stack.len(),
+                            files: files.len() as u64,
+                            ..Size::default()
+                        }
+                        .check(*word)?;
+                        let dir = dir.clone();
+                        let inner = self.scan(source, dir.clone(), false);
+                        self.known.insert((source, dir), inner);
+                        // This statement comes round again once the inner file's size is known.
+                        stack.pop();
+                        stack.extend([(file, next), (inner, 0)]);
+                    }
+                },
+            }
+        }
+        Ok(())
+    }
+
+    fn adopt(&mut self, file: usize, index: usize, inner: usize) -> Result<(), Problem> {
+        let added = self.survey.files[inner].size;
+        let DagFile { size, nested, .. } = &mut self.survey.files[file];
+        let nested = &mut nested[index];
+        // A splice's name and directory, which its statement holds, go before those of its nodes.
+        let prefix_bytes = (nested.statement.range().len() - nested.word.range().len()) as u64;
         let total = Size {
             statements: size.statements + added.statements,
             nodes: size.nodes + added.nodes,
             files: size.files + added.files + 1,
             depth: size.depth.max(added.depth + 1),
+            bytes: size.bytes + added.bytes + prefix_bytes * added.nodes,
         };
-        match total {
-            Size { nodes, .. } if nodes > limits::NODES => {
-                Err(Problem::limit(word, limits::NODES, "nodes"))
-            }
-            Size { statements, .. } if statements > limits::DAG_STATEMENTS => {
-                Err(Problem::limit(word, limits::DAG_STATEMENTS, "statements"))
-            }
-            Size { files, .. } if files > limits::DAG_FILES => Err(too_many_files(word)),
-            Size { depth, .. } if depth > limits::DAG_DEPTH => Err(too_deep(word)),
-            _ => {
-                (*size, all[nested].file) = (total, Some(inner));
-                Ok(())
-            }
-        }
+        (*size, nested.file) = (total.check(nested.word)?, Some(inner));
+        Ok(())
     }
 
-    fn scan(
-        &mut self,
-        source: SourceId,
-        dir: Text,
-        sources: &Sources,
-        dialect: Dialect,
-        use_dag_dir: bool,
-        is_root: bool,
-    ) -> usize {
-        let (mut size, mut nested, mut submits) = (Size::default(), Vec::new(), false);
-        for statement in Reader::new(sources.file(source), sources.whole(source), dialect) {
+    fn scan(&mut self, source: SourceId, dir: Text, is_root: bool) -> usize {
+        let text = self.sources.file(source);
+        let mut size = Size {
+            bytes: text.len() as u64,
+            ..Size::default()
+        };
+        let (mut nested, mut submits) = (Vec::new(), false);
+        for statement in Reader::new(text, self.sources.whole(source), self.dialect) {
             size.statements += 1;
-            match statement.keyword {
-                Some(Keyword::Splice | Keyword::Include | Keyword::Config) => {}
-                Some(keyword) => {
-                    size.nodes += u64::from(keyword.declares());
-                    continue;
-                }
-                None => {
-                    submits |= marks_submit_file(statement.text());
-                    continue;
-                }
+            size.nodes += u64::from(statement.keyword.is_some_and(Keyword::declares));
+            submits |= statement.keyword.is_none() && marks_submit_file(statement.text());
+            if !matches!(
+                statement.keyword,
+                Some(Keyword::Splice | Keyword::Include | Keyword::Config)
+            ) {
+                continue;
             }
             let (file, dir) = match statement.command() {
                 Ok(Command::Splice {
@@ -207,18 +238,15 @@ impl Survey {
                 }) => (file, paths::join(&dir, &inner.text)),
                 Ok(Command::Splice { file, .. } | Command::Include(file)) => (file, dir.clone()),
                 Ok(Command::Config(file)) if is_root => {
-                    self.configs
+                    self.survey
+                        .configs
                         .push((paths::join(&dir, &file.text), statement.span));
                     continue;
                 }
                 _ => continue,
             };
             let path = paths::join(&dir, &file.text);
-            let dir = if use_dag_dir {
-                paths::join("", paths::split(&path).0)
-            } else {
-                dir
-            };
+            let dir = self.dir_of(&path, dir);
             nested.push(Nested {
                 statement: statement.span,
                 word: file.span,
@@ -227,19 +255,20 @@ impl Survey {
                 file: None,
             });
         }
-        if is_root && submits && !declares_node(source, sources, dialect) {
-            self.is_submit_file = true;
+        let is_alone = is_root && self.request.files.len() == 1;
+        if is_alone && submits && !declares_node(source, self.sources, self.dialect) {
+            self.survey.is_submit_file = true;
             (nested, size.nodes) = (Vec::new(), 1);
-            self.configs.clear();
+            self.survey.configs.clear();
         }
-        self.files.push(DagFile {
+        self.survey.files.push(DagFile {
             source,
             dir,
             nested,
             own_statements: size.statements as usize,
             size,
         });
-        self.files.len() - 1
+        self.survey.files.len() - 1
     }
 }
 
@@ -256,18 +285,6 @@ fn declares_node(source: SourceId, sources: &Sources, dialect: Dialect) -> bool 
         let after = statement.text()[statement.first_word().0.len()..].trim_ascii_start();
         statement.keyword.is_some_and(Keyword::declares) && !after.starts_with('=')
     })
-}
-
-fn too_deep(word: Span) -> Problem {
-    Problem::limit(
-        word,
-        limits::DAG_DEPTH,
-        "splices and includes within each other",
-    )
-}
-
-fn too_many_files(word: Span) -> Problem {
-    Problem::limit(word, limits::DAG_FILES, "uses of splices and includes")
 }
 
 fn unreadable(kind: ProblemKind, span: Option<Span>, path: &str, error: &io::Error) -> Problem {
