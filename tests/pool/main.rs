@@ -24,6 +24,7 @@ mod language;
 mod model;
 #[path = "../runner/model.rs"]
 mod model_of_dagman;
+mod operations;
 mod pinning;
 mod placement;
 mod quirks;

@@ -48,7 +48,7 @@ fn run_dag(pool: &Pool, command: &str, name: &str, text: &str) {
     pool.write(RUN, &format!("--- {name}.dag\n{text}"));
     pool.sh(
         RUN,
-        &format!("{command} {name}.dag; timeout 400 condor-locality status {name}.dag --watch"),
+        &format!("{command} {name}.dag; timeout 150 condor-locality status {name}.dag --watch"),
     );
 }
 
@@ -308,7 +308,7 @@ fn a_lone_parallel_job_is_packed_on_a_free_machine_that_its_requirements_allow()
             .replace("$(ranks)", "4");
         let pool = pool(version, DEDICATED, &files.replace("$(JOB)", "lone"));
         make_ep1_the_best_fit(&pool);
-        pool.sh(RUN, "condor-locality submit ranks.sub; timeout 400 condor-locality status ranks.sub --watch");
+        pool.sh(RUN, "condor-locality submit ranks.sub; timeout 150 condor-locality status ranks.sub --watch");
         assert_eq!(
             machines_of_ranks(&pool, "lone", 4),
             ["ep3".into()].into(),

@@ -103,15 +103,13 @@ impl<'a> Observer<'a> {
             .members
             .get(name)
             .filter(|member| member.as_written.is_none());
-        let logged = self.run.nodes.get(name).filter(|_| member.is_none());
-        if member.is_none() && logged.is_none() {
+        let cluster = self.run.own_cluster(name);
+        if member.is_none() && cluster.is_none() {
             return;
         }
         let jobs = self.run.workflow.jobs(node).unwrap_or_default();
         let has_siblings = jobs.len() > 1;
-        let cluster = logged
-            .and_then(|node| node.jobs.keys().next())
-            .map_or(0, |id| id.cluster);
+        let cluster = cluster.unwrap_or(0);
         for job in jobs {
             let id = JobId {
                 cluster,
@@ -121,8 +119,7 @@ impl<'a> Observer<'a> {
             let result = member
                 .and_then(|member| member.results.get(&job.process))
                 .filter(|result| result.succeeded());
-            let ran = logged
-                .and_then(|node| node.jobs.get(&id))
+            let ran = self.run.jobs.all.get(&id)
                 .filter(|ran| ran.exit.is_some_and(|exit| exit.is_success()));
             let seconds = match (result, ran) {
                 (Some(result), _) => Some(result.seconds),

@@ -4,17 +4,36 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use crate::condor::{self, Ad, Resources, Slot, SlotKind, ToolError, classad_string, queue};
-use crate::syntax::Text;
+use crate::condor::{self, Ad, Resources, Slot, SlotKind, Tool, ToolError, classad_string, queue};
+use crate::syntax::{Text, Version};
 
 pub const DEADLINE: &str = "LocalityPackUntil";
 const MACHINES: &str = "LocalityMachines";
+const MATCH_PERIOD: &str = "LocalityMatchPeriod";
 
 /// While the dedicated scheduler claims machines, the collector's picture of them is not sound.
 const SETTLING_SECONDS: u64 = 20;
 
+/// Only the negotiator defines SubmitterUserPrio.
 pub fn requirement() -> String {
-    format!("(stringListIMember(TARGET.Machine, MY.{MACHINES}) =?= true || time() > MY.{DEADLINE})")
+    format!(
+        "(stringListIMember(TARGET.Machine, MY.{MACHINES}) =?= true \
+         && (MY.SubmitterUserPrio =?= undefined || time() % MY.{MATCH_PERIOD} == 0) \
+         || time() > MY.{DEADLINE})"
+    )
+}
+
+/// Before 25.11, the dedicated scheduler loses a claim for good if it is offered one partitionable
+/// slot twice before the collector has heard of the first match, and the machine is then one rank
+/// short. Only a negotiator that barely rests can do that; it gets one second in five.
+fn match_period_seconds(version: Version) -> u64 {
+    const SAFE_PERIOD: u64 = 5;
+    let query = Tool::new("condor_config_val").args(["-negotiator", "NEGOTIATOR_CYCLE_DELAY"]);
+    let rest = || query.text().ok()?.trim().parse::<u64>().ok();
+    match version < Version(25, 11, 0) && rest().is_some_and(|rest| rest < SAFE_PERIOD) {
+        true => SAFE_PERIOD,
+        false => 1,
+    }
 }
 
 /// After `wait` the placer takes the machines that are free, which need some negotiation cycles
@@ -32,8 +51,8 @@ struct Room {
     idle: u64,
 }
 
-#[derive(Default)]
 pub struct Packer {
+ match_period: String,
     /// By cluster, for the jobs that are still idle.
     choices: BTreeMap<u64, Choice>,
 }
@@ -57,6 +76,8 @@ const REQUIREMENTS: &str = "unparse(Requirements)";
 const MACHINE_ATTRIBUTES: &str = "unresolved(Requirements)";
 
 impl Packer {
+ pub fn new(version: Version) -> Self { Self { match_period: match_period_seconds(version).to_string(), choices: BTreeMap::new() } }
+
     /// Returns whether any job is waiting. `own` selects this plan's jobs.
     pub fn refresh(&mut self, own: &str, wait: Duration, now: u64) -> Result<bool, ToolError> {
         let idle = format!("{own} && JobStatus == 1 && {DEADLINE} =!= undefined");
@@ -71,12 +92,8 @@ impl Packer {
             if choice.update(&rooms, job.ranks, wait, now) {
                 let machines = classad_string(&choice.machines.join(","));
                 // With no choice to make, HTCondor is left to it.
-                let edit = if choice.machines.is_empty() {
-                    (DEADLINE, "0")
-                } else {
-                    (MACHINES, &*machines)
-                };
-                queue::edit(&format!("ClusterId == {}", job.cluster), &[edit])?;
+                let edits: &[_] = match choice.machines.is_empty() { true => &[(DEADLINE, "0")], false => &[(MATCH_PERIOD, &*self.match_period), (MACHINES, &*machines)], };
+ queue::edit(&format!("ClusterId == {}", job.cluster), edits)?;
                 changed = true;
             }
             if choice.startable_since.is_none() && !choice.machines.is_empty() {

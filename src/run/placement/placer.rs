@@ -40,7 +40,7 @@ impl Placer {
                 .map(|(name, path)| Dataset::new(name, path))
                 .collect(),
             history_since: now_seconds().saturating_sub(WARM_SECONDS),
-            packer: settings.pack.then(Packer::default),
+            packer: settings.pack.then(|| Packer::new(context.version)),
             last_error: String::new(),
         };
         rounds.round();

@@ -21,17 +21,16 @@ pub struct Bytes {
 impl Bytes {
     pub fn of(run: &LastRun) -> Self {
         let (mut bytes, mut plain) = (Self::default(), 0);
-        for (name, node) in &run.nodes {
-            bytes.sent += node.input_bytes;
-            bytes.received += node.output_bytes;
-            let member = run.members.get(name);
-            if member.map_or_else(
-                || run.workflow.find(name).is_some(),
-                |member| member.as_written.is_some(),
-            ) {
-                plain += node.input_bytes + node.output_bytes;
+        for job in run.jobs.all.values() {
+            bytes.sent += job.input_bytes;
+            bytes.received += job.output_bytes;
+            if !run.members.contains_key(&job.node) && run.workflow.find(&job.node).is_some() {
+                plain += job.bytes();
             }
         }
+        let as_written = run.members.keys().filter_map(|name| run.own_cluster(name));
+        let as_written = as_written.flat_map(|cluster| run.jobs.of_cluster(cluster));
+        plain += as_written.map(|(_, job)| job.bytes()).sum::<u64>();
         let results = run
             .members
             .values()

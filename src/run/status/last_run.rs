@@ -1,17 +1,17 @@
 //! All that the latest submission of a DAG has left to read. None of it needs HTCondor's tools.
 
-use std::collections::BTreeMap;
 use std::io;
 use std::path::PathBuf;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::jobs::Jobs;
 use super::scripts::PreFailures;
-use crate::condor::log::{Event, EventKind, Exit, JobId, NodesLog, Tracker};
+use crate::condor::log::{Event, EventKind, Exit, NodeProgress, NodesLog, Phase, Tracker};
 use crate::condor::{beside, rescue};
-use crate::emit::PlanDir;
+use crate::emit::{LEAD_PREFIX, PlanDir};
 use crate::run::site::Site;
-use crate::run::state::{GroupState, NodeState};
+use crate::run::state::{self, GroupState, NodeState};
 use crate::syntax::Text;
 use crate::workflow::{Request, Workflow};
 
@@ -33,24 +33,6 @@ impl DagState {
     }
 }
 
-/// One queued job of a node's latest try.
-#[derive(Clone, Debug, Default)]
-pub struct JobRun {
-    pub machine: Option<Text>,
-    pub exit: Option<Exit>,
-    pub seconds: Option<u64>,
-    started_at: Option<u64>,
-}
-
-/// What the nodes log says of one node, beyond what the tracker keeps.
-#[derive(Debug, Default)]
-pub struct NodeRun {
-    pub jobs: BTreeMap<JobId, JobRun>,
-    /// Over all tries.
-    pub input_bytes: u64,
-    pub output_bytes: u64,
-}
-
 pub struct LastRun<'w> {
     pub workflow: &'w Workflow,
     /// As they were submitted; the logs are named after the first.
@@ -63,8 +45,10 @@ pub struct LastRun<'w> {
     pub site: Option<Site>,
     /// Members of the groups that have begun.
     pub members: FxHashMap<Text, NodeState>,
+    /// For each first step of a job, the other nodes of the planned DAG that may have submitted it.
+    stand_ins: FxHashMap<Text, [Text; 2]>,
     pub tracker: Tracker,
-    pub nodes: FxHashMap<Text, NodeRun>,
+    pub jobs: Jobs,
     /// From the latest rescue file.
     pub rescued: FxHashSet<Text>,
     pub given_up: FxHashSet<Text>,
@@ -86,7 +70,8 @@ impl<'w> LastRun<'w> {
             site: None,
             members: FxHashMap::default(),
             tracker: Tracker::default(),
-            nodes: FxHashMap::default(),
+            jobs: Jobs::default(),
+ stand_ins: FxHashMap::default(),
             rescued: FxHashSet::default(),
             given_up: FxHashSet::default(),
             pre_failures: PreFailures::new(&dag),
@@ -101,6 +86,23 @@ impl<'w> LastRun<'w> {
     pub fn dag(&self) -> PathBuf {
         let request = &self.workflow.request;
         request.run_dir.join(&request.files[0])
+    }
+
+    /// The DAG node whose job begins with this step, and has not been collected yet. It is the
+    /// step's own, its group's extra leading node, or the last member of a folded group.
+    pub fn submitter_of(&self, step: &Text) -> Option<(&Text, &NodeProgress)> {
+        let (step, stand_ins) = self.stand_ins.get_key_value(step)?;
+        let names = std::iter::once(step).chain(stand_ins);
+        let mut nodes = names.filter_map(|name| Some((name, self.tracker.node(name)?)));
+        nodes.find(|(_, node)| matches!(node.phase, Phase::Queued | Phase::PostScript))
+    }
+
+    /// Of the node's latest try, if its own submit description ran.
+    pub fn own_cluster(&self, node: &str) -> Option<i32> {
+        match self.members.get(node) {
+            Some(member) => member.as_written.as_ref()?.1.split('.').next()?.parse().ok(),
+            None => self.jobs.latest_clusters.get(node).copied(),
+        }
     }
 
     pub fn is_halted(&self) -> bool {
@@ -120,7 +122,7 @@ impl<'w> LastRun<'w> {
             .last()
             .is_some_and(|last| self.precedes_submission(last));
         if polled.restarted || is_stale || self.cluster != cluster_before {
-            (self.tracker, self.nodes) = Default::default();
+            (self.tracker, self.jobs) = Default::default();
         }
         self.read_groups()?;
         for event in polled.events.iter().filter(|_| !is_stale) {
@@ -166,13 +168,17 @@ impl<'w> LastRun<'w> {
         };
         self.site = site.filter(is_this_run);
         let groups = self.site.as_ref().map(GroupState::read_all).transpose()?;
-        let members = groups
-            .into_iter()
-            .flatten()
-            .flat_map(|(_, group)| group.nodes);
-        self.members = members
-            .map(|member| (member.name.clone(), member))
-            .collect();
+        (self.members, self.stand_ins) = Default::default();
+        for (offset, group) in groups.into_iter().flatten() {
+            let last = group.nodes.last().map(|node| node.name.clone()).unwrap_or_default();
+            for member in group.nodes {
+                if matches!(&member.phase, state::Phase::Running { under } if *under == member.name) {
+                    let lead = format!("{LEAD_PREFIX}{offset}").into();
+                    self.stand_ins.insert(member.name.clone(), [lead, last.clone()]);
+                }
+                self.members.insert(member.name.clone(), member);
+            }
+        }
         Ok(())
     }
 
@@ -184,37 +190,7 @@ impl<'w> LastRun<'w> {
         };
         let has_post_script = self.members.contains_key(&event.node) || own_script();
         self.tracker.record(event, has_post_script);
-        let node = self.nodes.entry(event.node.clone()).or_default();
-        if let EventKind::Terminated { usage, .. } | EventKind::Evicted { usage, .. } = event.kind {
-            node.input_bytes += usage.input_bytes;
-            node.output_bytes += usage.output_bytes;
-        }
-        if event.kind == EventKind::Submitted && event.job.is_real() {
-            if node
-                .jobs
-                .keys()
-                .next()
-                .is_some_and(|job| job.cluster != event.job.cluster)
-            {
-                node.jobs.clear();
-            }
-            node.jobs.insert(event.job, JobRun::default());
-        }
-        let Some(job) = node.jobs.get_mut(&event.job) else {
-            return;
-        };
-        match &event.kind {
-            EventKind::Executing { machine } => {
-                (job.machine, job.started_at) = (machine.clone(), Some(event.clock_seconds));
-            }
-            EventKind::Terminated { exit, usage } => {
-                let between_events = job
-                    .started_at
-                    .and_then(|start| event.clock_seconds.checked_sub(start));
-                (job.exit, job.seconds) = (Some(*exit), usage.run_seconds.or(between_events));
-            }
-            _ => {}
-        }
+        self.jobs.record(event);
     }
 
     /// While DAGMan runs, the latest one is what it started from; afterwards, what it left.
@@ -224,7 +200,7 @@ impl<'w> LastRun<'w> {
             .unwrap_or_default();
         let has_failed = matches!(self.state, DagState::Ended(exit) if !exit.is_success());
         self.rescued = done.into_iter().collect();
-        self.given_up = failed.into_iter().filter(|_| has_failed).collect();
+        self.given_up = failed.into_iter().filter(|node| has_failed && !self.members.contains_key(node)).collect();
         Ok(())
     }
 }

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::jobs::JobRun;
 use super::{DagState, LastRun};
 use crate::condor::log::{EventKind, Exit, JobId, NodeProgress, Phase};
 use crate::flow::{initial_dir, path};
@@ -122,12 +123,9 @@ impl NodeStatus {
                 self.reason = Some("its job has ended; scripts are due".into());
             }
             state::Phase::Running { under } => {
-                self.job_of = Some(under.clone()).filter(|leader| *leader != self.name);
-                match run.tracker.node(under) {
-                    Some(leader) if matches!(leader.phase, Phase::Queued | Phase::PostScript) => {
-                        self.describe_queued(leader)
-                    }
-                    _ => {}
+                if let Some((submitter, progress)) = run.submitter_of(under) {
+                    self.job_of = Some(submitter.clone()).filter(|name| *name != self.name);
+                    self.describe_queued(progress);
                 }
             }
             state::Phase::Failed => {
@@ -200,18 +198,18 @@ impl NodeStatus {
         };
     }
 
+    /// The first of its own jobs that failed, else the first.
+    fn telling_job<'r>(&self, run: &'r LastRun) -> Option<(&'r JobId, &'r JobRun)> {
+        let mut jobs = run.jobs.of_cluster(run.own_cluster(&self.name)?);
+        let has_failed = |(_, job): &(_, &JobRun)| job.exit.is_some_and(|exit| !exit.is_success());
+        jobs.clone().find(has_failed).or(jobs.next())
+    }
+
     fn describe_last_job(&mut self, run: &LastRun) {
-        let Some(node) = run.nodes.get(&self.name) else {
-            return;
-        };
-        let failed = node
-            .jobs
-            .values()
-            .find(|job| job.exit.is_some_and(|exit| !exit.is_success()));
-        self.machine = failed
-            .or(node.jobs.values().next())
-            .and_then(|job| job.machine.clone());
-        self.seconds = node.jobs.values().filter_map(|job| job.seconds).max();
+        if let Some((id, job)) = self.telling_job(run) {
+            self.machine.clone_from(&job.machine);
+            self.seconds = run.jobs.of_cluster(id.cluster).filter_map(|(_, job)| job.seconds).max();
+        }
     }
 
     /// Of several jobs, the one that most needs attention stands for all.
@@ -268,20 +266,7 @@ impl NodeStatus {
 
     /// By evaluating the submit description as DAGMan did for the try that failed.
     fn find_stderr(&mut self, run: &LastRun, id: NodeId) {
-        let failure = run
-            .tracker
-            .node(&self.name)
-            .and_then(|progress| progress.failure.as_ref());
-        let last_job = run
-            .nodes
-            .get(&self.name)
-            .and_then(|node| node.jobs.keys().next());
-        let Some(&JobId {
-            cluster, process, ..
-        }) = failure.map(|(job, _)| job).or(last_job)
-        else {
-            return;
-        };
+        let Some((&JobId { cluster, process, .. }, _)) = self.telling_job(run) else { return };
         let request = &run.workflow.request;
         let binding = Binding {
             run_dir: &request.run_dir,
