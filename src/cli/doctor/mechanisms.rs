@@ -121,11 +121,19 @@ fn mechanism(name: &'static str, available: bool, detail: String) -> Mechanism {
 
 /// From 25.14 the administrator's interval is a floor for the user's.
 fn quick_scans(version: Version) -> Mechanism {
-    let [interval, unlimited] = condor::config_values(["DAGMAN_USER_LOG_SCAN_INTERVAL", "DAGMAN_DISABLE_ADMIN_THROTTLE_LIMITING"]);
-    let is_floor = version >= Version(25, 14, 0) && !unlimited.is_some_and(|value| value.eq_ignore_ascii_case("true"));
-    let floor = interval.and_then(|seconds| seconds.parse::<u32>().ok()).filter(|&seconds| is_floor && seconds > 1);
+    let [interval, unlimited] = condor::config_values([
+        "DAGMAN_USER_LOG_SCAN_INTERVAL",
+        "DAGMAN_DISABLE_ADMIN_THROTTLE_LIMITING",
+    ]);
+    let is_floor = version >= Version(25, 14, 0)
+        && !unlimited.is_some_and(|value| value.eq_ignore_ascii_case("true"));
+    let floor = interval
+        .and_then(|seconds| seconds.parse::<u32>().ok())
+        .filter(|&seconds| is_floor && seconds > 1);
     let detail = match floor {
-        Some(seconds) => format!("DAGMan may look at its log only every {seconds} s; see `pool-config`"),
+        Some(seconds) => {
+            format!("DAGMan may look at its log only every {seconds} s; see `pool-config`")
+        }
         None => "DAGMan may look at its log every second".into(),
     };
     mechanism("quick hand-over", floor.is_none(), detail)

@@ -119,7 +119,11 @@ impl<'a> Observer<'a> {
             let result = member
                 .and_then(|member| member.results.get(&job.process))
                 .filter(|result| result.succeeded());
-            let ran = self.run.jobs.all.get(&id)
+            let ran = self
+                .run
+                .jobs
+                .all
+                .get(&id)
                 .filter(|ran| ran.exit.is_some_and(|exit| exit.is_success()));
             let seconds = match (result, ran) {
                 (Some(result), _) => Some(result.seconds),

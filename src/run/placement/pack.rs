@@ -52,7 +52,7 @@ struct Room {
 }
 
 pub struct Packer {
- match_period: String,
+    match_period: String,
     /// By cluster, for the jobs that are still idle.
     choices: BTreeMap<u64, Choice>,
 }
@@ -76,7 +76,12 @@ const REQUIREMENTS: &str = "unparse(Requirements)";
 const MACHINE_ATTRIBUTES: &str = "unresolved(Requirements)";
 
 impl Packer {
- pub fn new(version: Version) -> Self { Self { match_period: match_period_seconds(version).to_string(), choices: BTreeMap::new() } }
+    pub fn new(version: Version) -> Self {
+        Self {
+            match_period: match_period_seconds(version).to_string(),
+            choices: BTreeMap::new(),
+        }
+    }
 
     /// Returns whether any job is waiting. `own` selects this plan's jobs.
     pub fn refresh(&mut self, own: &str, wait: Duration, now: u64) -> Result<bool, ToolError> {
@@ -92,8 +97,11 @@ impl Packer {
             if choice.update(&rooms, job.ranks, wait, now) {
                 let machines = classad_string(&choice.machines.join(","));
                 // With no choice to make, HTCondor is left to it.
-                let edits: &[_] = match choice.machines.is_empty() { true => &[(DEADLINE, "0")], false => &[(MATCH_PERIOD, &*self.match_period), (MACHINES, &*machines)], };
- queue::edit(&format!("ClusterId == {}", job.cluster), edits)?;
+                let edits: &[_] = match choice.machines.is_empty() {
+                    true => &[(DEADLINE, "0")],
+                    false => &[(MATCH_PERIOD, &*self.match_period), (MACHINES, &*machines)],
+                };
+                queue::edit(&format!("ClusterId == {}", job.cluster), edits)?;
                 changed = true;
             }
             if choice.startable_since.is_none() && !choice.machines.is_empty() {

@@ -29,10 +29,13 @@ pub struct JobRun {
 impl Jobs {
     pub fn record(&mut self, event: &Event) {
         if event.kind == EventKind::Submitted && event.job.is_real() {
-            self.latest_clusters.insert(event.node.clone(), event.job.cluster);
+            self.latest_clusters
+                .insert(event.node.clone(), event.job.cluster);
             self.all.entry(event.job).or_default().node = event.node.clone();
         }
-        let Some(job) = self.all.get_mut(&event.job) else { return };
+        let Some(job) = self.all.get_mut(&event.job) else {
+            return;
+        };
         if let EventKind::Terminated { usage, .. } | EventKind::Evicted { usage, .. } = event.kind {
             job.input_bytes += usage.input_bytes;
             job.output_bytes += usage.output_bytes;
@@ -42,7 +45,9 @@ impl Jobs {
                 (job.machine, job.started_at) = (machine.clone(), Some(event.clock_seconds));
             }
             EventKind::Terminated { exit, usage } => {
-                let between_events = job.started_at.and_then(|start| event.clock_seconds.checked_sub(start));
+                let between_events = job
+                    .started_at
+                    .and_then(|start| event.clock_seconds.checked_sub(start));
                 (job.exit, job.seconds) = (Some(*exit), usage.run_seconds.or(between_events));
             }
             _ => {}
@@ -50,8 +55,13 @@ impl Jobs {
     }
 
     pub fn of_cluster(&self, cluster: i32) -> impl Iterator<Item = (&JobId, &JobRun)> + Clone {
-        let first = JobId { cluster, ..JobId::default() };
-        self.all.range(first..).take_while(move |(id, _)| id.cluster == cluster)
+        let first = JobId {
+            cluster,
+            ..JobId::default()
+        };
+        self.all
+            .range(first..)
+            .take_while(move |(id, _)| id.cluster == cluster)
     }
 }
 

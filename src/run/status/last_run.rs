@@ -71,7 +71,7 @@ impl<'w> LastRun<'w> {
             members: FxHashMap::default(),
             tracker: Tracker::default(),
             jobs: Jobs::default(),
- stand_ins: FxHashMap::default(),
+            stand_ins: FxHashMap::default(),
             rescued: FxHashSet::default(),
             given_up: FxHashSet::default(),
             pre_failures: PreFailures::new(&dag),
@@ -100,7 +100,14 @@ impl<'w> LastRun<'w> {
     /// Of the node's latest try, if its own submit description ran.
     pub fn own_cluster(&self, node: &str) -> Option<i32> {
         match self.members.get(node) {
-            Some(member) => member.as_written.as_ref()?.1.split('.').next()?.parse().ok(),
+            Some(member) => member
+                .as_written
+                .as_ref()?
+                .1
+                .split('.')
+                .next()?
+                .parse()
+                .ok(),
             None => self.jobs.latest_clusters.get(node).copied(),
         }
     }
@@ -170,11 +177,17 @@ impl<'w> LastRun<'w> {
         let groups = self.site.as_ref().map(GroupState::read_all).transpose()?;
         (self.members, self.stand_ins) = Default::default();
         for (offset, group) in groups.into_iter().flatten() {
-            let last = group.nodes.last().map(|node| node.name.clone()).unwrap_or_default();
+            let last = group
+                .nodes
+                .last()
+                .map(|node| node.name.clone())
+                .unwrap_or_default();
             for member in group.nodes {
-                if matches!(&member.phase, state::Phase::Running { under } if *under == member.name) {
+                if matches!(&member.phase, state::Phase::Running { under } if *under == member.name)
+                {
                     let lead = format!("{LEAD_PREFIX}{offset}").into();
-                    self.stand_ins.insert(member.name.clone(), [lead, last.clone()]);
+                    self.stand_ins
+                        .insert(member.name.clone(), [lead, last.clone()]);
                 }
                 self.members.insert(member.name.clone(), member);
             }
@@ -200,7 +213,10 @@ impl<'w> LastRun<'w> {
             .unwrap_or_default();
         let has_failed = matches!(self.state, DagState::Ended(exit) if !exit.is_success());
         self.rescued = done.into_iter().collect();
-        self.given_up = failed.into_iter().filter(|node| has_failed && !self.members.contains_key(node)).collect();
+        self.given_up = failed
+            .into_iter()
+            .filter(|node| has_failed && !self.members.contains_key(node))
+            .collect();
         Ok(())
     }
 }

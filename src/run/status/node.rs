@@ -208,7 +208,11 @@ impl NodeStatus {
     fn describe_last_job(&mut self, run: &LastRun) {
         if let Some((id, job)) = self.telling_job(run) {
             self.machine.clone_from(&job.machine);
-            self.seconds = run.jobs.of_cluster(id.cluster).filter_map(|(_, job)| job.seconds).max();
+            self.seconds = run
+                .jobs
+                .of_cluster(id.cluster)
+                .filter_map(|(_, job)| job.seconds)
+                .max();
         }
     }
 
@@ -266,7 +270,15 @@ impl NodeStatus {
 
     /// By evaluating the submit description as DAGMan did for the try that failed.
     fn find_stderr(&mut self, run: &LastRun, id: NodeId) {
-        let Some((&JobId { cluster, process, .. }, _)) = self.telling_job(run) else { return };
+        let Some((
+            &JobId {
+                cluster, process, ..
+            },
+            _,
+        )) = self.telling_job(run)
+        else {
+            return;
+        };
         let request = &run.workflow.request;
         let binding = Binding {
             run_dir: &request.run_dir,
