@@ -112,7 +112,7 @@ pub fn run(args: Args) -> Outcome {
             )?;
         }
         Format::Json => json::write(&mut out, &report)?,
-        Format::Dot => dot::write(&mut out, &report)?,
+        Format::Dot => dot::write(&mut out, &report.summary)?,
     }
     out.flush()?;
     // Freeing a million nodes one by one takes longer than leaving it to the system.

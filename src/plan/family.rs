@@ -9,7 +9,7 @@ use crate::flow::path;
 use crate::workflow::NodeId;
 
 /// With more families than this, a coarser likeness is tried.
-const MOST_FAMILIES: usize = 48;
+const MOST_FAMILIES: usize = 32;
 
 pub struct Family {
     pub label: String,
@@ -23,10 +23,10 @@ pub struct Families {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Likeness {
-    /// Name and submit file, both without their numbers.
-    Name,
-    /// The submit file and the name's first word.
-    Prefix,
+    /// The name's first word, the submit file without its numbers, and the depth.
+    Step,
+    /// The same at any depth.
+    Word,
     SubmitFile,
     /// Bands of depth, of which there are never too many.
     Depth,
@@ -34,23 +34,9 @@ enum Likeness {
 
 impl Families {
     pub fn new(facts: &Facts) -> Self {
-        let tried = [
-            Likeness::Name,
-            Likeness::Prefix,
-            Likeness::SubmitFile,
-            Likeness::Depth,
-        ];
-        let mut found = tried
-            .into_iter()
-            .filter_map(|likeness| Self::by(facts, likeness));
-        let finest = found.next().expect("there are few bands of depth");
-        // Names such as align_liver and align_lung differ in more than numbers.
-        let coarser = (finest.all.len() > 12)
-            .then(|| Self::by(facts, Likeness::Prefix))
-            .flatten();
-        coarser
-            .filter(|coarser| coarser.all.len() < finest.all.len())
-            .unwrap_or(finest)
+        let tried = [Likeness::Step, Likeness::Word, Likeness::SubmitFile, Likeness::Depth];
+        let found = tried.into_iter().find_map(|likeness| Self::by(facts, likeness));
+        found.expect("there are few bands of depth")
     }
 
     pub fn of(&self, node: NodeId) -> u8 {
@@ -84,18 +70,16 @@ impl Families {
                     .filter(|byte| !byte.is_ascii_digit())
                     .for_each(|byte| hasher.write_u8(byte))
             };
-            match likeness {
-                Likeness::Name => hash_words(&node.name),
-                Likeness::Prefix => hash_words(first_word(&node.name)),
-                _ => {}
+            if matches!(likeness, Likeness::Step | Likeness::Word) {
+                hash_words(first_word(&node.name));
+            }
+            if likeness != Likeness::Depth {
+                hash_words(path::name(&node.description));
             }
             match likeness {
+                Likeness::Step => facts.depth(id).hash(&mut hasher),
                 Likeness::Depth => (facts.depth(id) / band).hash(&mut hasher),
-                _ => hash_words(path::name(&node.description)),
-            }
-            // step1 and step2 are two steps if one follows the other.
-            if likeness == Likeness::Name && band == 1 {
-                facts.depth(id).hash(&mut hasher);
+                _ => {}
             }
             let family = *known.entry(hasher.finish()).or_insert(shared.len() as u8);
             if usize::from(family) == shared.len() {
@@ -154,9 +138,6 @@ fn pattern(name: &str, start: usize, end: usize) -> Option<String> {
         .unwrap_or_default()
         .trim_end_matches(|c: char| c.is_ascii_digit());
     let tail = name.get(start.max(name.len() - end)..).unwrap_or_default();
-    let pattern = format!(
-        "{head}*{}",
-        tail.trim_start_matches(|c: char| c.is_ascii_digit())
-    );
-    pattern.chars().any(char::is_alphabetic).then_some(pattern)
+    let pattern = format!("{head}*{}", tail.trim_start_matches(char::is_alphanumeric));
+pattern.chars().any(char::is_alphabetic).then_some(pattern)
 }

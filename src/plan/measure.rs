@@ -2,6 +2,7 @@
 
 use super::facts::Facts;
 use crate::flow::{Access, FileId, Kind, path};
+use crate::syntax::Version;
 use crate::workflow::NodeId;
 
 /// From this many small files on, one archive travels faster.
@@ -21,13 +22,14 @@ pub enum Measure {
     StagesTree,
     WritesLocally,
     Portable,
-    Affinity,
+IndependentJobs,
+Affinity,
     Pack,
     Cvmfs,
 }
 
 impl Measure {
-    pub const ALL: [Self; 12] = [
+    pub const ALL: [Self; 13] = [
         Self::LeavesCopy,
         Self::FollowsCopy,
         Self::SharesInput,
@@ -36,8 +38,7 @@ impl Measure {
         Self::WatchesForTrees,
         Self::StagesTree,
         Self::WritesLocally,
-        Self::Portable,
-        Self::Affinity,
+        Self::Portable, Self::IndependentJobs, Self::Affinity,
         Self::Pack,
         Self::Cvmfs,
     ];
@@ -74,7 +75,8 @@ impl Measure {
                 "writes a directory locally and moves it at the end",
             ),
             Self::Portable => ("portable", "can run without the shared file system"),
-            Self::Affinity => (
+            Self::IndependentJobs => ("independent-jobs", "lets its other jobs finish when one fails, as condor_submit does"),
+Self::Affinity => (
                 "affinity",
                 "prefers machines that read its data set recently",
             ),
@@ -159,7 +161,9 @@ impl Measures {
                     .any(|pattern| pattern.matches_path(path))
                 && !is_read
         };
-        let applies = [
+        // An older DAGMan removes a node's other jobs when one fails.
+let is_cut_short = facts.workflow.lone_submit_file && facts.workflow.request.version < Version(25, 14, 0);
+let applies = [
             (
                 Measure::PacksInputs,
                 moves && (has_tree(Kind::Input) || lists_many_small_files(facts, node)),
@@ -175,7 +179,8 @@ impl Measures {
                 runs && !facts.settings.bundle.is_empty() && accesses.iter().any(is_bundled),
             ),
             (Measure::Portable, runs && profile.portable),
-            (Measure::Affinity, placed && profile.names_dataset),
+            (Measure::IndependentJobs, runs && profile.job_count > 1 && is_cut_short),
+(Measure::Affinity, placed && profile.names_dataset),
             (Measure::Pack, placed && profile.packs),
             (Measure::Cvmfs, placed && profile.names_cvmfs),
         ];

@@ -142,6 +142,17 @@ fn a_virtual_environment_on_a_shared_file_system_is_proposed_for_staging() {
 }
 
 #[test]
+fn the_jobs_of_a_lone_submit_file_stay_independent_under_an_older_dagman() {
+    let case = Case::new("a: > | queue 3");
+    let measures = |version: &str| {
+        let mut command = cargo_bin_cmd!("condor-locality");
+        command.current_dir(case.path()).args(["plan", "a.sub", "--format", "json", "--htcondor-version", version]);
+        serde_json::from_slice::<Value>(&command.output().unwrap().stdout).unwrap()["measures"][0]["measures"].clone()
+    };
+    assert_eq!(["23", "25"].map(measures), [json!(["independent-jobs"]), Value::Null]);
+}
+
+#[test]
 fn explain_gives_the_line_and_the_remedy() {
     let case = Case::new(
         "a: > x.dat\n b: x.dat > y.dat\n c: y.dat >\n a -> b -> c\n SCRIPT POST b check.sh",
