@@ -184,15 +184,12 @@ impl<'a, W: Write> Page<'a, W> {
                 .temporaries
                 .iter()
                 .find(|temporary| temporary.path == path);
-            let is_wanted_gone = facts
-                .settings
-                .temporary
-                .iter()
-                .any(|pattern| pattern.matches_path(path));
             let fate = match temporary {
                 Some(temporary) if temporary.stays_on_machine => "; temporary, never returns",
                 Some(_) => "; temporary, deleted once nothing can need it",
-                None if is_wanted_gone => "; kept, since it may be an input or a final output",
+                None if facts.is_called_temporary(edge.file) => {
+                    "; kept, since it may be an input or a final output"
+                }
                 None => "",
             };
             let (other, evidence, outcome) = (

@@ -5,6 +5,7 @@ mod ancestry;
 mod edges;
 mod files;
 mod guess;
+mod hints;
 mod learned;
 mod lists;
 mod needs;
@@ -25,6 +26,7 @@ pub use access::{Access, Kind, Mode, Traits};
 pub use ancestry::Ancestry;
 pub use edges::{Edge, Edges, Evidence};
 pub use files::FileId;
+pub use hints::Hints;
 pub use learned::{Learned, Placeholders, Step};
 pub use lists::Lists;
 pub use needs::Needs;
@@ -32,19 +34,11 @@ pub use nesting::Nesting;
 pub use scan::{Named, initial_dir, transfers};
 pub use size::{Disk, Size, Sizes};
 
-use crate::settings::Settings;
 use crate::workflow::{Job, NodeId, Unseen, Workflow};
 
 /// Nodes that one thread evaluates in a row, and blocks whose results are held at once.
 const BLOCK_NODES: usize = 256;
 const ROUND_BLOCKS: usize = 64;
-
-/// What is known of a workflow beyond its own files.
-#[derive(Clone, Copy)]
-pub struct Hints<'a> {
-    pub settings: &'a Settings,
-    pub learned: &'a Learned,
-}
 
 #[derive(Clone, Copy, Default)]
 pub struct Options<'a> {

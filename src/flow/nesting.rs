@@ -8,6 +8,7 @@ const NONE: u32 = u32::MAX;
 
 pub struct Nesting {
     nearest: Vec<u32>,
+    is_nearest: Vec<bool>,
     /// The written files under each directory, at any depth.
     written: Lists,
 }
@@ -34,8 +35,12 @@ impl Nesting {
         };
         let mut nesting = Self {
             nearest: flow.files().map(nearest_of).collect(),
+            is_nearest: vec![false; flow.files().len()],
             written: Lists::default(),
         };
+        for &dir in nesting.nearest.iter().filter(|&&dir| dir != NONE) {
+            nesting.is_nearest[dir as usize] = true;
+        }
         let written = flow.files().filter(|&file| flow.writers(file).len() > 0);
         let pairs =
             written.flat_map(|file| nesting.around(file).map(move |dir| (dir.index(), file.0)));
@@ -49,6 +54,10 @@ impl Nesting {
         let next =
             |file: &FileId| Some(FileId(self.nearest[file.index()])).filter(|dir| dir.0 != NONE);
         std::iter::successors(next(&file), next)
+    }
+
+    pub fn holds_named_files(&self, dir: FileId) -> bool {
+        self.is_nearest[dir.index()]
     }
 
     pub fn written_inside(&self, dir: FileId) -> impl ExactSizeIterator<Item = FileId> {

@@ -1,11 +1,9 @@
 //! The files that one node names.
 
-use rustc_hash::FxHashSet;
-
-use super::{Access, FileId, Hints, Kind, Mode, Placeholders, Size, Traits, path, words};
+use super::{Access, FileId, Kind, Mode, Size, Traits, path, words};
 use crate::syntax::{Span, Text};
 use crate::workflow::{
-    Job, Node, NodeId, NodeKind, Transfer, UNKNOWN, Universe, Unseen, Value, Workflow, is_url,
+    Job, Node, NodeId, NodeKind, Transfer, UNKNOWN, Universe, Unseen, Value, is_url,
 };
 
 /// Whether HTCondor may move the job's files at all.
@@ -35,10 +33,10 @@ pub struct Named {
 
 /// Who is naming files.
 #[derive(Clone, Copy)]
-struct Namer<'a> {
-    run_dir: &'a str,
-    node: NodeId,
-    process: u32,
+pub(super) struct Namer<'a> {
+    pub run_dir: &'a str,
+    pub node: NodeId,
+    pub process: u32,
 }
 
 impl Named {
@@ -92,68 +90,6 @@ impl Named {
             {
                 self.add(namer, kind, &dir, word, script.span);
             }
-        }
-    }
-
-    /// Adds what the settings and earlier runs say. The node's own accesses begin at `start`.
-    pub(super) fn hints(
-        &mut self,
-        run_dir: &str,
-        workflow: &Workflow,
-        id: NodeId,
-        jobs: &[Job],
-        hints: Hints,
-        start: usize,
-    ) {
-        let node = workflow.node(id);
-        let stated = hints.settings.node(&node.name);
-        if !stated.reads.is_empty() || !stated.writes.is_empty() {
-            let placeholders = Placeholders::of(workflow, id);
-            let dirs = jobs
-                .iter()
-                .map(|job| (job.process, initial_dir(run_dir, &node.dir, job)));
-            let unseen = jobs
-                .is_empty()
-                .then(|| (0, path::resolve(run_dir, "", &node.dir)));
-            for (process, dir) in dirs.chain(unseen) {
-                let reads = stated.reads.iter().map(|path| (Kind::StatedRead, path));
-                let writes = stated.writes.iter().map(|path| (Kind::StatedWrite, path));
-                for (kind, template) in reads.chain(writes) {
-                    if let Some(path) = placeholders.expand(template, process) {
-                        self.add(
-                            Namer {
-                                run_dir,
-                                node: id,
-                                process,
-                            },
-                            kind,
-                            &dir,
-                            &path,
-                            node.span,
-                        );
-                    }
-                }
-            }
-        }
-        let expected = hints
-            .learned
-            .outputs(workflow, id, jobs.len().max(1) as u32);
-        if expected.is_empty() {
-            return;
-        }
-        let own = self.accesses[start..].iter();
-        let writes = own.filter(|(_, access)| access.kind.mode() == Mode::Write);
-        let declared: FxHashSet<Text> = writes.map(|(path, _)| path.clone()).collect();
-        for output in expected {
-            if !declared.contains(&output.path) {
-                let namer = Namer {
-                    run_dir,
-                    node: id,
-                    process: output.process,
-                };
-                self.add(namer, Kind::Observed, "", &output.path, node.span);
-            }
-            self.sizes.push((output.path, output.size));
         }
     }
 
@@ -294,7 +230,7 @@ impl Named {
         }
     }
 
-    fn add(
+    pub(super) fn add(
         &mut self,
         namer: Namer,
         kind: Kind,

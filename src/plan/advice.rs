@@ -11,15 +11,11 @@ use super::fit::Obstacle;
 use super::summary::Summary;
 use super::verdict::Verdict;
 use super::yaml::{glob_for, narrow_glob_for, quoted};
-use super::{Decision, Volume};
-use crate::flow::{Access, Disk, FileId, Kind, Mode, Traits, path};
-use crate::workflow::is_url;
+use super::{Decision, Volume, trees};
+use crate::flow::{Access, Disk, FileId, path};
 
-/// Globs in one suggestion, and paths that are looked at on the disk.
-const MOST_GLOBS: usize = 4;
-const MOST_TREES: usize = 32;
-/// From this many files on, a tree is hard on a shared file system.
-const CROWDED_FILES: u32 = 1000;
+/// Globs or paths in one suggestion.
+pub(super) const MOST_GLOBS: usize = 4;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Advice {
@@ -54,7 +50,7 @@ pub fn advise(decision: &Decision, summary: &Summary, disk: &dyn Disk) -> Vec<Ad
                 .saturating_add(advice.saves.unknown_files << 20),
         )
     });
-    advice.extend(trees(decision, disk));
+    advice.extend(trees::advise(decision, disk));
     advice
 }
 
@@ -202,96 +198,4 @@ fn hints(decision: &Decision, summary: &Summary) -> Option<Advice> {
         effect: "would let forks fuse where that pays, and avoid sending up to",
         saves,
     })
-}
-
-/// Trees of many files that jobs open, or fill, on a shared file system.
-fn trees(decision: &Decision, disk: &dyn Disk) -> Vec<Advice> {
-    let (facts, flow) = (&decision.facts, &decision.facts.flow);
-    let is_opened = |access: &&Access| {
-        let is_named = access.kind.is_argument() || access.kind == Kind::Environment;
-        let in_place = flow.traits(access.node).any(Traits::IN_PLACE);
-        is_named && (access.absolute || in_place)
-            || access.kind == Kind::Executable && access.absolute && in_place
-    };
-    let opens = |file| {
-        flow.of_file(file, Mode::Mention)
-            .chain(flow.readers(file))
-            .filter(is_opened)
-    };
-    let is_made = |file: FileId| {
-        opens(file).any(|access| access.kind == Kind::OutputArgument)
-            || facts.edges.of_file(file).len() > 0
-    };
-    let named = flow
-        .files()
-        .map(|file| (opens(file).count(), file))
-        .filter(|&(count, _)| count > 0);
-    let (mut stage, mut bundle) = (Vec::new(), Vec::new());
-    let run_dir = facts.workflow.request.run_dir.to_string_lossy();
-    for (count, file) in named.k_largest(MOST_TREES) {
-        let path = flow.path(file);
-        let is_system = [
-            "/usr", "/bin", "/lib", "/etc", "/dev", "/proc", "/sys", "/tmp", "/cvmfs",
-        ]
-        .iter()
-        .any(|tree| path::within(path, tree).is_some());
-        if is_system || is_url(path) || path == "." {
-            continue;
-        }
-        let bin = [Some(path), path::parent(path)]
-            .into_iter()
-            .flatten()
-            .find(|dir| path::name(dir) == "bin");
-        let is_environment = |root: &&str| {
-            ["pyvenv.cfg", "conda-meta"]
-                .iter()
-                .any(|mark| disk.exists(&format!("{root}/{mark}")))
-        };
-        let environment = bin.and_then(path::parent).filter(is_environment);
-        let is_crowded = || {
-            flow.learned_size(file).and_then(|size| size.files) >= Some(CROWDED_FILES)
-                || disk.holds_files(path, CROWDED_FILES)
-        };
-        if is_made(file) || count == 1 && environment.is_none() {
-            bundle.extend((is_made(file) && is_crowded()).then(|| glob_for(path)));
-        } else if opens(file).any(|access| access.absolute) {
-            let tree = environment.or_else(|| is_crowded().then_some(path));
-            stage.extend(tree.map(|tree| path::resolve("", &run_dir, tree).to_string()));
-        }
-    }
-    stage.retain(|tree| {
-        !facts
-            .settings
-            .stage
-            .iter()
-            .any(|staged| path::within(tree, staged).is_some())
-    });
-    bundle.retain(|_| facts.settings.bundle.is_empty());
-    let proposals = [
-        (
-            "stage",
-            stage,
-            "would have jobs read that tree of small files from one tarball",
-        ),
-        (
-            "bundle",
-            bundle,
-            "would have jobs write those small files locally and move them at the end",
-        ),
-    ];
-    let advise = |(setting, values, effect): (&'static str, Vec<String>, _)| {
-        let list = values
-            .iter()
-            .unique()
-            .take(MOST_GLOBS)
-            .map(|value| quoted(value))
-            .join(", ");
-        (!values.is_empty()).then(|| Advice {
-            setting,
-            yaml: format!("{setting}: [{list}]"),
-            effect,
-            saves: Volume::default(),
-        })
-    };
-    proposals.into_iter().filter_map(advise).collect()
 }

@@ -6,9 +6,9 @@ use super::cache::Cache;
 use super::facts::Facts;
 use super::measure::Measures;
 use super::partition::{Basis, Partition, Unit};
-use super::temporary::Intermediate;
+
 use super::traffic::{Forecast, Traffic};
-use super::{Cached, Group, Plan, batch, chain, fit, fork, join, order};
+use super::{Cached, Group, Plan, batch, chain, fit, fork, intermediate, join, order};
 use crate::flow::{Disk, FileId, Hints};
 use crate::settings::PoolShape;
 use crate::workflow::Workflow;
@@ -44,22 +44,13 @@ pub fn decide<'w>(
         temporaries: Vec::new(),
     };
     let (mut kept, mut staying) = (Vec::new(), FxHashSet::default());
-    for found in facts
-        .flow
-        .files()
-        .filter_map(|file| Intermediate::of(&facts, &partition, disk, file))
-    {
-        let path = facts.flow.path(found.file);
-        if facts
-            .settings
-            .temporary
-            .iter()
-            .any(|pattern| pattern.matches_path(path))
-        {
-            staying.extend(found.stays_on_machine.then_some(found.file));
-            plan.temporaries.push(found.into_temporary(&facts));
+    for found in intermediate::find(&facts, disk) {
+        let stays = found.can_stay(&facts, &partition);
+        if facts.is_called_temporary(found.file) {
+            staying.extend(stays.then_some(found.file));
+            plan.temporaries.push(found.into_temporary(&facts, stays));
         } else {
-            kept.push((found.file, found.stays_on_machine));
+            kept.push((found.file, stays));
         }
     }
     let forecast = Forecast {

@@ -225,14 +225,8 @@ fn kept_bytes(facts: &Facts, unit: &Unit, merged: &Unit) -> u64 {
     files.dedup();
     let crossings = |&file: &_| {
         let bytes = facts.sizes.bytes(file).unwrap_or(0);
-        let path = facts.flow.path(file);
-        let is_temporary = facts
-            .settings
-            .temporary
-            .iter()
-            .any(|pattern| pattern.matches_path(path));
         bytes
-            + if is_temporary {
+            + if facts.is_called_temporary(file) {
                 bytes / facts.edges.of_file(file).len() as u64
             } else {
                 0

@@ -5,8 +5,9 @@ use std::sync::OnceLock;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::profile::{Bar, Profile};
-use crate::flow::{Disk, Edges, Flow, Hints, Kind, Options, Sizes, path};
+use super::bar::Bar;
+use super::profile::Profile;
+use crate::flow::{Disk, Edges, FileId, Flow, Hints, Kind, Options, Sizes, path};
 use crate::settings::{PoolShape, Settings};
 use crate::syntax::Text;
 use crate::workflow::{NodeId, Workflow};
@@ -15,6 +16,13 @@ use crate::workflow::{NodeId, Workflow};
 const MOST_NEIGHBOURS: usize = 128;
 
 pub type Nodes = SmallVec<[NodeId; 4]>;
+
+pub fn distinct(nodes: impl Iterator<Item = NodeId>) -> Nodes {
+    let mut nodes: Nodes = nodes.collect();
+    nodes.sort_unstable();
+    nodes.dedup();
+    nodes
+}
 
 pub struct Facts<'w> {
     pub workflow: &'w Workflow,
@@ -181,6 +189,13 @@ impl<'w> Facts<'w> {
         edges
             .filter_map(|edge| self.sizes.bytes(edge.file))
             .fold(0, u64::saturating_add)
+    }
+
+    pub fn is_called_temporary(&self, file: FileId) -> bool {
+        self.settings
+            .temporary
+            .iter()
+            .any(|pattern| pattern.matches_path(self.flow.path(file)))
     }
 
     pub fn are_together(&self, first: NodeId, second: NodeId) -> bool {

@@ -34,8 +34,15 @@ enum Likeness {
 
 impl Families {
     pub fn new(facts: &Facts) -> Self {
-        let tried = [Likeness::Step, Likeness::Word, Likeness::SubmitFile, Likeness::Depth];
-        let found = tried.into_iter().find_map(|likeness| Self::by(facts, likeness));
+        let tried = [
+            Likeness::Step,
+            Likeness::Word,
+            Likeness::SubmitFile,
+            Likeness::Depth,
+        ];
+        let found = tried
+            .into_iter()
+            .find_map(|likeness| Self::by(facts, likeness));
         found.expect("there are few bands of depth")
     }
 
@@ -139,5 +146,5 @@ fn pattern(name: &str, start: usize, end: usize) -> Option<String> {
         .trim_end_matches(|c: char| c.is_ascii_digit());
     let tail = name.get(start.max(name.len() - end)..).unwrap_or_default();
     let pattern = format!("{head}*{}", tail.trim_start_matches(char::is_alphanumeric));
-pattern.chars().any(char::is_alphabetic).then_some(pattern)
+    pattern.chars().any(char::is_alphabetic).then_some(pattern)
 }

@@ -22,8 +22,8 @@ pub enum Measure {
     StagesTree,
     WritesLocally,
     Portable,
-IndependentJobs,
-Affinity,
+    IndependentJobs,
+    Affinity,
     Pack,
     Cvmfs,
 }
@@ -38,7 +38,9 @@ impl Measure {
         Self::WatchesForTrees,
         Self::StagesTree,
         Self::WritesLocally,
-        Self::Portable, Self::IndependentJobs, Self::Affinity,
+        Self::Portable,
+        Self::IndependentJobs,
+        Self::Affinity,
         Self::Pack,
         Self::Cvmfs,
     ];
@@ -75,8 +77,11 @@ impl Measure {
                 "writes a directory locally and moves it at the end",
             ),
             Self::Portable => ("portable", "can run without the shared file system"),
-            Self::IndependentJobs => ("independent-jobs", "lets its other jobs finish when one fails, as condor_submit does"),
-Self::Affinity => (
+            Self::IndependentJobs => (
+                "independent-jobs",
+                "lets its other jobs finish when one fails, as condor_submit does",
+            ),
+            Self::Affinity => (
                 "affinity",
                 "prefers machines that read its data set recently",
             ),
@@ -162,8 +167,9 @@ impl Measures {
                 && !is_read
         };
         // An older DAGMan removes a node's other jobs when one fails.
-let is_cut_short = facts.workflow.lone_submit_file && facts.workflow.request.version < Version(25, 14, 0);
-let applies = [
+        let is_cut_short =
+            facts.workflow.lone_submit_file && facts.workflow.request.version < Version(25, 14, 0);
+        let applies = [
             (
                 Measure::PacksInputs,
                 moves && (has_tree(Kind::Input) || lists_many_small_files(facts, node)),
@@ -179,8 +185,11 @@ let applies = [
                 runs && !facts.settings.bundle.is_empty() && accesses.iter().any(is_bundled),
             ),
             (Measure::Portable, runs && profile.portable),
-            (Measure::IndependentJobs, runs && profile.job_count > 1 && is_cut_short),
-(Measure::Affinity, placed && profile.names_dataset),
+            (
+                Measure::IndependentJobs,
+                runs && profile.job_count > 1 && is_cut_short,
+            ),
+            (Measure::Affinity, placed && profile.names_dataset),
             (Measure::Pack, placed && profile.packs),
             (Measure::Cvmfs, placed && profile.names_cvmfs),
         ];
@@ -236,11 +245,12 @@ fn lists_many_small_files(facts: &Facts, node: NodeId) -> bool {
 /// Whether the name ends as those of ordinary files do. Short extensions nearly always do.
 fn has_file_type(path: &str) -> bool {
     const DIRECTORIES: [&str; 7] = ["d", "dir", "ms", "zarr", "env", "venv", "tree"];
-    const LONG: [&str; 24] = [
+    const LONG: [&str; 25] = [
         "arrow",
         "bedgraph",
         "bigwig",
         "config",
+        "counts",
         "error",
         "fast5",
         "fasta",

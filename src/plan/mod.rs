@@ -1,6 +1,7 @@
 //! Decisions and their reasons: fuse, pin, share, stage, order, pack.
 
 pub mod advice;
+mod bar;
 mod batch;
 pub mod blocker;
 mod cache;
@@ -13,6 +14,7 @@ mod facts;
 mod family;
 mod fit;
 mod fork;
+mod intermediate;
 mod join;
 mod measure;
 mod model;
@@ -24,6 +26,7 @@ pub mod reason;
 pub mod summary;
 mod temporary;
 mod traffic;
+mod trees;
 mod verdict;
 mod yaml;
 

@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 
-use super::blocker::{self, Blocker, ClusterUse};
+use super::bar::Bar;
+use super::blocker::{self, ClusterUse};
 use crate::flow::{Hints, Needs, path, transfers};
 use crate::settings::Settings;
 use crate::workflow::{Amount, Job, NodeId, NodeKind, Transfer, Unseen, Workflow, is_url};
@@ -26,26 +27,6 @@ impl Resources {
             memory_mib: self.memory_mib.max(other.memory_mib),
         }
     }
-}
-
-/// Why a node cannot be run by the runner, alone or with others.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Bar {
-    /// FINAL, SERVICE, PROVISIONER or SUBDAG.
-    Kind,
-    Noop,
-    Done,
-    Tolerance,
-    WeakParent,
-    AbortsOnSuccess,
-    Alone,
-    Unseen,
-    Runner(Box<Blocker>),
-    /// Its jobs could not share one submit description.
-    MixedJobs,
-    ManyJobs,
-    /// Some job is sent the directory that holds the plan, and would see our files change.
-    PlanIsInput,
 }
 
 #[derive(Debug, Default)]

@@ -3,12 +3,12 @@
 use super::blocker::{self, Reason as Blocked};
 use super::fit::Obstacle;
 use super::pairing::Unpaired;
-use super::profile::Bar;
+
 use super::yaml::{glob_for, literal, quoted, unnumbered};
-use super::{Decision, MAX_GROUP_NODES, MAX_NODE_JOBS};
+use super::{Decision, MAX_GROUP_NODES};
 
 use crate::syntax::Span;
-use crate::workflow::{Job, NodeId, NodeKind, Script, Unseen, is_url};
+use crate::workflow::{Job, NodeId, Script};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Reason {
@@ -21,7 +21,7 @@ pub struct Reason {
 }
 
 impl Reason {
-    fn new(name: &'static str, text: impl Into<String>) -> Self {
+    pub(super) fn new(name: &'static str, text: impl Into<String>) -> Self {
         Self {
             name,
             text: text.into(),
@@ -30,7 +30,7 @@ impl Reason {
         }
     }
 
-    fn at(self, span: impl Into<Option<Span>>) -> Self {
+    pub(super) fn at(self, span: impl Into<Option<Span>>) -> Self {
         Self {
             span: span.into(),
             ..self
@@ -46,72 +46,6 @@ impl Reason {
 }
 
 impl Decision<'_> {
-    /// Why the runner cannot run the node, if it cannot. The text has `it` for the node.
-    pub fn bar(&self, id: NodeId) -> Option<Reason> {
-        let workflow = self.facts.workflow;
-        let node = workflow.node(id);
-        let declared = |name, text: &str| Reason::new(name, text).at(node.span);
-        Some(match self.facts.profile(id).bar.as_ref()? {
-            Bar::Kind if node.kind == NodeKind::Subdag => {
-                declared("subdag", "it is a sub-DAG, which is planned by itself")
-            }
-            Bar::Kind => declared("special-node", "it is a FINAL, SERVICE or PROVISIONER node"),
-            Bar::Noop => declared("no-job", "it is a NOOP node"),
-            Bar::Done => declared("no-job", "it is marked DONE"),
-            Bar::Tolerance => declared("dag-command", "it has a TOLERANCE"),
-            Bar::WeakParent => declared("dag-command", "it has WEAK children"),
-            Bar::AbortsOnSuccess => declared("dag-command", "its success aborts the DAG"),
-            Bar::PlanIsInput => declared(
-                "plan-is-input",
-                "its DAG sends some job the directory that holds the plan",
-            ),
-            Bar::Alone => declared("alone", "the settings say `alone`"),
-            Bar::MixedJobs => declared(
-                "differs",
-                "its jobs differ in image, requirements or attributes",
-            ),
-            Bar::ManyJobs => declared(
-                "multi-job",
-                &format!("it queues more than {MAX_NODE_JOBS} jobs"),
-            ),
-            Bar::Runner(blocker) => {
-                let (name, text) = match &blocker.reason {
-                    Blocked::Universe => ("universe", blocker.to_string()),
-                    Blocked::EntryPoint => ("entry-point", blocker.to_string()),
-                    Blocked::Command(name) => (
-                        "command",
-                        format!(
-                            "it uses `{}`, which the runner does not reproduce",
-                            name.replace("MY.", "+")
-                        ),
-                    ),
-                    Blocked::Path(path) if is_url(path) => (
-                        "url",
-                        "it transfers a URL in a way that the runner does not reproduce".into(),
-                    ),
-                    _ => ("command", blocker.to_string()),
-                };
-                Reason::new(name, text).at(blocker.span)
-            }
-            Bar::Unseen => match workflow.jobs(id) {
-                Err(Unseen::Missing { path, span }) => Reason::new(
-                    "unseen",
-                    format!("it needs `{path}`, which is not there yet"),
-                )
-                .at(span),
-                Err(Unseen::RunsCommand(span)) => {
-                    Reason::new("unseen", "its submit file runs a command").at(span)
-                }
-                Err(Unseen::Invalid(problems)) if !problems.is_empty() => Reason::new(
-                    "unseen",
-                    format!("its submit file is faulty: {}", problems[0]),
-                )
-                .at(problems[0].span),
-                _ => declared("unseen", "it queues no job"),
-            },
-        })
-    }
-
     pub fn reason(&self, obstacle: Obstacle, parent: NodeId, child: NodeId) -> Reason {
         let (facts, workflow) = (&self.facts, self.facts.workflow);
         let (above, below) = (workflow.node(parent), workflow.node(child));

@@ -236,10 +236,6 @@ impl Decision<'_> {
         sources
     }
 
-    pub fn is_unseen(&self, node: NodeId) -> bool {
-        self.facts.profile(node).bar == Some(super::profile::Bar::Unseen)
-    }
-
     /// The files that pass from one member to another.
     pub fn kept_inside(&self, unit: &Unit) -> Volume {
         let edges = unit

@@ -146,10 +146,20 @@ fn the_jobs_of_a_lone_submit_file_stay_independent_under_an_older_dagman() {
     let case = Case::new("a: > | queue 3");
     let measures = |version: &str| {
         let mut command = cargo_bin_cmd!("condor-locality");
-        command.current_dir(case.path()).args(["plan", "a.sub", "--format", "json", "--htcondor-version", version]);
+        command.current_dir(case.path()).args([
+            "plan",
+            "a.sub",
+            "--format",
+            "json",
+            "--htcondor-version",
+            version,
+        ]);
         serde_json::from_slice::<Value>(&command.output().unwrap().stdout).unwrap()["measures"][0]["measures"].clone()
     };
-    assert_eq!(["23", "25"].map(measures), [json!(["independent-jobs"]), Value::Null]);
+    assert_eq!(
+        ["23", "25"].map(measures),
+        [json!(["independent-jobs"]), Value::Null]
+    );
 }
 
 #[test]

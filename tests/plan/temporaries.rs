@@ -65,6 +65,21 @@ fn a_directory_that_may_hold_other_files_is_kept() {
 }
 
 #[test]
+fn a_file_that_may_be_reached_by_another_name_is_kept() {
+    let chain = "a: > x.tmp\n b: x.tmp >\n a -> b -> c\n";
+    check(&format!("{chain}c: /linked/home/x.tmp >"), "");
+    check(&format!("{chain}c: x.tmp/part >"), "");
+    let listed = Case::new(&format!("{chain}c: > | queue from x.tmp"));
+    listed.write("x.tmp", "stale\n");
+    assert_eq!(temporaries(listed), "");
+}
+
+#[test]
+fn what_a_done_node_would_have_made_is_kept() {
+    check("a: > x.tmp\n b: x.tmp >\n a -> b\n DONE a", "");
+}
+
+#[test]
 fn a_file_returns_for_a_reader_in_another_job() {
     check(
         "a: > x.tmp\n b: x.tmp >\n c: x.tmp >\n a -> b c",

@@ -137,10 +137,14 @@ fn fused(report: &Report) -> Vec<String> {
             (!shape.kept.is_zero())
                 .then(|| format!("passing {} on the machine", volume(shape.kept))),
         ];
-        let outline = times(
-            shape.group_count,
-            &fit(&summary.outline(decision, shape), LONGEST_OUTLINE),
-        );
+        let outline = fit(&summary.outline(decision, shape), LONGEST_OUTLINE);
+        let outline = match shape
+            .node_count
+            .abs_diff(shape.group_count * unit.nodes.len() as u64)
+        {
+            0 => times(shape.group_count, &outline),
+            _ => format!("{} groups such as {outline}", shape.group_count),
+        };
         std::iter::once(outline)
             .chain(notes.into_iter().flatten())
             .join(", ")
