@@ -68,6 +68,6 @@ pub fn run(args: Args) -> Outcome {
         bind::tarball_dirs(&site).try_for_each(|packs| remove_tree(&packs))?;
     }
     remove_tree(dir.root())?;
-    writeln!(out, "Removed {dag}.locality.")?;
+    writeln!(out, "Removed the plan of {dag}.")?;
     Ok(ExitCode::SUCCESS)
 }

@@ -11,7 +11,7 @@ use super::condor_options::CondorOptions;
 use super::load::{LoadArgs, Loaded};
 use super::{Failure, Outcome};
 use crate::condor;
-use crate::emit::{Assumptions, KNOBS};
+use crate::emit::{Assumptions, KNOBS, SITE_DEFAULTS};
 use crate::run::activity::{self, Activity};
 use crate::run::prepack;
 
@@ -197,9 +197,16 @@ pub fn assumptions(
         });
     tuning.always_run_post = always_run_post.or(own).unwrap_or(site_runs_post);
     tuning.chosen = chosen;
+    let defaults = SITE_DEFAULTS
+        .into_iter()
+        .zip(condor::config_values(SITE_DEFAULTS));
+    let defaults = defaults
+        .filter_map(|(name, value)| Some((name.to_owned(), value?)))
+        .collect();
     Assumptions {
         pool,
         tuning,
+        defaults,
         dagman,
     }
 }

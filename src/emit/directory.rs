@@ -4,6 +4,8 @@ use std::io::{self, ErrorKind};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
 
+use super::spelling::needs_quotes;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct PlanDir {
     /// Absolute.
@@ -23,8 +25,15 @@ const KEPT_ACROSS_PLANS: [&str; 6] = [
 impl PlanDir {
     pub fn beside(run_dir: &Path, dag: &Path) -> Self {
         let dag = run_dir.join(dag);
-        let mut name = dag.file_name().unwrap_or_default().to_owned();
-        name.push(".locality");
+        let name = dag.file_name().unwrap_or_default().to_string_lossy();
+        let spell = |c: char| {
+            if needs_quotes(c) {
+                format!("%{:02X}", c as u32)
+            } else {
+                c.into()
+            }
+        };
+        let name = name.chars().map(spell).collect::<String>() + ".locality";
         Self::at(physical(dag.parent().unwrap_or(run_dir)).join(name))
     }
 

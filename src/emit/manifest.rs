@@ -1,5 +1,6 @@
 //! What a plan was made from and what it assumed.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -14,6 +15,13 @@ use crate::workflow::Request;
 
 /// The version of every file that a plan and its runs store.
 pub const FORMAT: u32 = 1;
+
+/// Settings that `condor_submit` applies to the user's jobs, and that hooks must apply to ours.
+pub const SITE_DEFAULTS: [&str; 3] = [
+    "FILESYSTEM_DOMAIN",
+    "JOB_DEFAULT_REQUESTMEMORY",
+    "DEFAULT_JOB_MAX_RETRIES",
+];
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Manifest {
@@ -38,6 +46,8 @@ pub struct Manifest {
 pub struct Assumptions {
     pub pool: PoolShape,
     pub tuning: Tuning,
+    /// Those of [`SITE_DEFAULTS`] that are set.
+    pub defaults: BTreeMap<String, String>,
     /// The real `condor_dagman`.
     pub dagman: Option<PathBuf>,
 }

@@ -18,7 +18,9 @@ pub use config::{KNOBS, Tuning};
 pub use dag::PlannedDag;
 pub use directory::{PlanDir, physical};
 pub use groups::Groups;
-pub use manifest::{Assumptions, FORMAT, Manifest, read_versioned, write_atomically};
+pub use manifest::{
+    Assumptions, FORMAT, Manifest, SITE_DEFAULTS, read_versioned, write_atomically,
+};
 pub use protocol::{HookExit, LEAD_PREFIX, passes_through};
 pub use record::{Droppable, GroupRecord, Member};
 pub use watchlist::{Watched, Watchlist};

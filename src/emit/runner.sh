@@ -40,12 +40,21 @@ free_kib() { df -Pk "$1" | awk 'END { print $(NF - 2) }'; }
 is_empty() { [ -z "$(find "$1/" -mindepth 1 -maxdepth 1 | head -n 1)" ]; }
 make_parent() { [ -d "${1%/*}" ] || mkdir -p "${1%/*}"; }
 
+# make_way SOURCE TARGET: HTCondor makes a missing directory private, unless it came with the file.
+make_way() {
+  [ ! -d "$2/" ] || return 0
+  make_way "${1%/*}" "${2%/*}" && mkdir -p "$2" && case $1 in
+    "$out"/*/files/"${2##*/}" | "$out"/*/files/*/"${2##*/}") chmod "$(stat -c %a "$1")" "$2" ;;
+    *) chmod 700 "$2" ;;
+  esac
+}
+
 # merge SOURCE TARGET: a directory that is there already keeps its other files, and its mode.
 merge() {
   if [ -d "$1" ] && [ -d "$2" ]; then
     find "$1" -mindepth 1 -maxdepth 1 -exec sh -c 'exec cp -Rpf "$@" "$0"' "$2" {} +
   else
-    make_parent "$2" && cp -RpfT "$1" "$2"
+    make_way "${1%/*}" "${2%/*}" && cp -RpfT "$1" "$2"
   fi
 }
 
@@ -257,8 +266,8 @@ note_inputs() {
 
 # ---- Running a program ----
 
-thread_counts='OMP_NUM_THREADS OMP_THREAD_LIMIT MKL_NUM_THREADS OPENBLAS_NUM_THREADS NUMEXPR_NUM_THREADS
-  JULIA_NUM_THREADS TF_NUM_THREADS TF_LOOP_PARALLEL_ITERATIONS GOMAXPROCS CUBACORES PYTHON_CPU_COUNT ROOT_MAX_THREADS'
+thread_counts='CUBACORES GOMAXPROCS JULIA_NUM_THREADS MKL_NUM_THREADS NUMEXPR_NUM_THREADS OMP_NUM_THREADS
+  OMP_THREAD_LIMIT OPENBLAS_NUM_THREADS PYTHON_CPU_COUNT ROOT_MAX_THREADS TF_LOOP_PARALLEL_ITERATIONS TF_NUM_THREADS'
 
 # Gives a step a /tmp of its own, under the same user.
 # shellcheck disable=SC2016
@@ -273,9 +282,15 @@ redirection='exec <"$1" >"$2"; if [ "$2" = "$3" ]; then exec 2>&1; else exec 2>"
 launch() {
   step_cpus=$1 stdin=$2 stdout=$3 stderr=$4
   shift 4
+  [ "$step_cpus" != all ] || step_cpus=$cpus
+  # HTCondor sets these in order, and stops at the first that the job sets itself.
   for name in $thread_counts; do
-    [ "$step_cpus" = all ] && break
-    case $inherited in *"'$name=$cpus' "*) set -- "$name=$step_cpus" "$@" ;; esac
+    case " $own_variables " in *" $name "*) step_cpus= ;; esac
+    case $inherited in
+      *"'$name=$cpus' "*)
+        inherited="${inherited%%"'$name=$cpus' "*}${step_cpus:+$name=$step_cpus }${inherited#*"'$name=$cpus' "}"
+        ;;
+    esac
   done
   for name in TMPDIR TMP TEMP HOME APPTAINER_CACHEDIR SINGULARITY_CACHEDIR; do
     case $inherited in *"'$name=$slot' "*) set -- "$name=$sandbox" "$@" ;; esac
@@ -388,7 +403,7 @@ has_run() { reported "ran $1 "; }
 has_succeeded() { reported "ran $1 0 - "; }
 
 run_step() {
-  sandbox=$work/$step notes=$work/$step.notes results=$out/$step missing=-
+  sandbox=$work/$step notes=$work/$step.notes results=$out/$step missing=- own_variables=''
   remove "$results"
   open_sandbox
   cd "$sandbox" || give_up input

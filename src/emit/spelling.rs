@@ -87,9 +87,12 @@ impl<'a> Spelling<'a> {
     }
 }
 
+pub fn needs_quotes(c: char) -> bool {
+    c.is_whitespace() || matches!(c, '"' | '\'' | '\\')
+}
+
 fn plain_word(path: &Path) -> Option<String> {
     let text = path.to_str()?;
-    let needs_quotes = |c: char| c.is_whitespace() || matches!(c, '"' | '\'' | '\\');
     (!text.contains(needs_quotes)).then(|| text.to_owned())
 }
 

@@ -117,6 +117,10 @@ fn odd_path<'a>(job: &'a Job, executable: &'a Value) -> Option<&'a Value> {
             .chain(&job.stderr)
             .any(|stream| stream.text == path.text)
     };
+    let is_misread_as_remap = |stream: &&Value| {
+        let after_first = stream.text.split_once(';').map_or("", |(_, rest)| rest);
+        stream.text.contains('\\') || stream.text.starts_with(';') || after_first.contains('=')
+    };
     let odd_input = |input: &&Value| match is_url(&input.text) {
         true => {
             input.text.ends_with('/')
@@ -136,6 +140,12 @@ fn odd_path<'a>(job: &'a Job, executable: &'a Value) -> Option<&'a Value> {
     };
     local
         .find(|path| is_url(&path.text))
+        .or_else(|| {
+            job.stdout
+                .iter()
+                .chain(&job.stderr)
+                .find(is_misread_as_remap)
+        })
         .or_else(|| read_early.find(|path| path.text.contains(CLUSTER)))
         .or_else(|| job.inputs.iter().find(odd_input))
         .or_else(|| {

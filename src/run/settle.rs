@@ -1,7 +1,7 @@
 //! Puts outputs in place when plain DAGMan would have had them there, and no sooner.
 
 use std::io;
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::Path;
 
 use super::attempt::{self, Delivery, Root, RootKind};
@@ -135,7 +135,7 @@ fn put(results: &Path, root: &Root) -> io::Result<()> {
     move_into_place(&source, target, &is_there)
 }
 
-/// A directory that came with the file, under `preserve_relative_paths`, keeps its mode.
+/// HTCondor makes them private, unless they came with the file under `preserve_relative_paths`.
 fn make_parents(results: &Path, source: &Path, target: &Path) -> io::Result<()> {
     let files = results.join("files");
     let pairs = source.ancestors().zip(target.ancestors()).skip(1);
@@ -143,7 +143,10 @@ fn make_parents(results: &Path, source: &Path, target: &Path) -> io::Result<()> 
         from.starts_with(&files) && *from != files && from.file_name() == to.file_name()
     });
     let new: Vec<_> = came_along.filter(|(_, to)| !to.exists()).collect();
-    fs_err::create_dir_all(target.parent().unwrap_or(target))?;
+    std::fs::DirBuilder::new()
+        .recursive(true)
+        .mode(0o700)
+        .create(target.parent().unwrap_or(target))?;
     new.into_iter()
         .try_for_each(|(from, to)| set_mode(to, fs_err::metadata(from)?.mode() | 0o700))
 }

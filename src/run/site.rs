@@ -85,6 +85,12 @@ impl Site {
         self.path("unfinished").exists()
     }
 
+    /// One of [`crate::emit::SITE_DEFAULTS`]. A plan that was submitted by hand has not asked yet.
+    pub fn default(&self, name: &str) -> Option<String> {
+        let known = self.manifest.assumed.defaults.get(name).cloned();
+        known.or_else(|| crate::condor::config_value(name))
+    }
+
     pub fn binding(&self, retry: u32) -> Binding<'_> {
         Binding {
             run_dir: &self.manifest.run_dir,

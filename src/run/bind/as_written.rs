@@ -56,7 +56,12 @@ pub fn describe(
         );
     }
     if view.state.nodes[index].spent_a_rerun {
-        description += "max_retries = max({0, $(DEFAULT_JOB_MAX_RETRIES:2) - 1})\n";
+        let reruns: u32 = view
+            .site
+            .default("DEFAULT_JOB_MAX_RETRIES")
+            .and_then(|count| count.parse().ok())
+            .unwrap_or(2);
+        description += &format!("max_retries = {}\n", reruns.saturating_sub(1));
     }
     let items = own
         .items

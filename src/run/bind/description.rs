@@ -81,7 +81,7 @@ pub fn commands(view: View, steps: &[Step], strand: &Strand) -> Result<Commands,
     for (name, request) in &strand.requests.commands {
         set(name, request.clone());
     }
-    transfer(&mut commands, steps, strand, &value)?;
+    transfer(&mut commands, view, steps, strand, &value)?;
     join(&mut commands, "periodic_remove", "||", HELD_FOR_CAUSE);
     commands.shift_remove("periodic_release");
     commands.shift_remove("success_exit_code");
@@ -101,6 +101,7 @@ pub fn commands(view: View, steps: &[Step], strand: &Strand) -> Result<Commands,
 /// where the file system is shared. Only HTCondor itself can mount that into a container.
 fn transfer(
     commands: &mut Commands,
+    view: View,
     steps: &[Step],
     strand: &Strand,
     value: &dyn Fn(&str) -> Result<String, Unfit>,
@@ -166,7 +167,13 @@ fn transfer(
     }
     set("transfer_input_files", inputs.join(", "));
     if strand.transfer != Transfer::Yes {
-        set("MY.FileSystemDomain", "\"$(FILESYSTEM_DOMAIN)\"".into());
+        let domain = view
+            .site
+            .default("FILESYSTEM_DOMAIN")
+            .or(view.is_preview.then(|| "the access point's".into()));
+        let domain =
+            domain.ok_or_else(|| Unfit::new(steps[0].number, "FILESYSTEM_DOMAIN is not known"))?;
+        set("MY.FileSystemDomain", classad_string(&domain));
     }
     let own_rule = commands
         .get("requirements")

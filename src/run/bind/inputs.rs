@@ -22,12 +22,14 @@ use crate::workflow::{Transfer, is_url};
 pub struct Filler<'a> {
     view: View<'a>,
     steps: &'a [Step<'a>],
-    /// How many inputs of all the steps name each path.
-    uses: FxHashMap<&'a str, usize>,
+    /// Files that can be moved into the sandbox, since nothing else reads them.
+    sole_uses: FxHashSet<&'a str>,
     /// Each tree is listed once.
     trees: FxHashMap<Text, Tree>,
     pub shipping: Shipping,
     pub packs: Vec<Pack>,
+    /// What is on the disk twice: as it arrived, and in a sandbox.
+    pub doubled_bytes: u64,
 }
 
 #[derive(Clone)]
@@ -50,17 +52,26 @@ type Outcome<T = ()> = Result<T, String>;
 
 impl<'a> Filler<'a> {
     pub fn new(view: View<'a>, steps: &'a [Step<'a>]) -> Self {
-        let mut uses = FxHashMap::default();
-        for input in steps.iter().flat_map(|step| &step.inputs) {
-            *uses.entry(input.path.as_str()).or_default() += 1;
-        }
+        let paths = steps
+            .iter()
+            .flat_map(|step| &step.inputs)
+            .map(|input| input.path.as_str());
+        // A tree may hold, or link to, any other input.
+        let is_simple = steps.len() == 1 && !paths.clone().any(|path| Path::new(path).is_dir());
+        let sole_uses = paths
+            .counts()
+            .into_iter()
+            .filter(|&(_, count)| is_simple && count == 1)
+            .map(|(path, _)| path)
+            .collect();
         Self {
             view,
             steps,
-            uses,
+            sole_uses,
             trees: FxHashMap::default(),
             shipping: Shipping::default(),
             packs: Vec::new(),
+            doubled_bytes: 0,
         }
     }
 
@@ -147,6 +158,7 @@ impl<'a> Filler<'a> {
     }
 
     fn add_file(&mut self, step: &Step, input: &Input, file: &Metadata, filled: &mut Filled) {
+        let shipped_before = self.shipping.bytes;
         let trusts_cache = !self.view.state.nodes[step.number].distrusts_cache;
         let shipped = self
             .shipping
@@ -156,19 +168,19 @@ impl<'a> Filler<'a> {
             .into_iter()
             .map(|(_, source)| source)
             .join(" ");
-        let is_only_use = self.uses.get(input.path.as_str()) == Some(&1)
-            && self.trees.is_empty()
-            && self.steps.len() == 1;
+        let is_only_use = self.sole_uses.contains(input.path.as_str());
         filled.bytes += file.len();
-        filled.lines.add(
-            match is_only_use
-                && step.inputs.iter().all(|other| {
-                    other.path == input.path || within(&input.path, &other.path).is_none()
-                }) {
-                true => format!("take {} {shipped}", word(&input.name)),
-                false => format!("newest {} {shipped} {sources}", word(&input.name)),
-            },
-        );
+        if is_only_use {
+            filled
+                .lines
+                .add(format_args!("take {} {shipped}", word(&input.name)));
+        } else {
+            self.doubled_bytes += self.shipping.bytes - shipped_before;
+            filled.lines.add(format_args!(
+                "newest {} {shipped} {sources}",
+                word(&input.name)
+            ));
+        }
     }
 
     fn add_tree(
@@ -261,10 +273,8 @@ impl<'a> Filler<'a> {
         } else {
             ".tar"
         };
-        // The tarball and its files are on the disk together.
-        let tarball = self
-            .shipping
-            .add(&pack.path, suffix, bytes + pack.unpacked_bytes());
+        let tarball = self.shipping.add(&pack.path, suffix, pack.unpacked_bytes());
+        self.doubled_bytes += bytes;
         self.packs.push(pack);
         Ok((tarball, bytes))
     }

@@ -9,6 +9,9 @@ use crate::workflow::{Amount, Job};
 /// HTCondor rounds a memory request up to a multiple of this.
 const MEMORY_QUANTUM_MIB: u64 = 128;
 
+/// A child can take over its parent's claim only if it asks for no more, so requests grow in steps.
+const DISK_QUANTUM_MIB: u64 = 256;
+
 pub struct Requests {
     pub lanes: u32,
     pub lane_cpus: u64,
@@ -41,7 +44,7 @@ fn written(amount: &Amount) -> Option<String> {
 }
 
 impl Requests {
-    pub fn new(view: View, steps: &[Step], staged_bytes: u64) -> Self {
+    pub fn new(view: View, steps: &[Step], input_bytes: u64, doubled_bytes: u64) -> Self {
         let cpus = largest(steps, |job| &job.cpus);
         let memory = largest(steps, |job| &job.memory_mib);
         let gpus = largest(steps, |job| &job.gpus);
@@ -68,7 +71,7 @@ impl Requests {
             has_gpus,
             commands: vec![(
                 "request_disk",
-                disk(view, steps, staged_bytes.div_ceil(1024)),
+                disk(view, steps, input_bytes, doubled_bytes),
             )],
         };
         let amounts = match requests.lanes {
@@ -80,7 +83,15 @@ impl Requests {
             lanes => {
                 let cpus = requests.lane_cpus;
                 let memory = fixed(memory).map_or_else(
-                    || format!("quantize($(JOB_DEFAULT_REQUESTMEMORY:1), {MEMORY_QUANTUM_MIB})"),
+                    || {
+                        format!(
+                            "quantize({}, {MEMORY_QUANTUM_MIB})",
+                            view.site
+                                .default("JOB_DEFAULT_REQUESTMEMORY")
+                                .as_deref()
+                                .unwrap_or("1")
+                        )
+                    },
                     |memory| memory.next_multiple_of(MEMORY_QUANTUM_MIB).to_string(),
                 );
                 let room =
@@ -115,31 +126,29 @@ impl Requests {
     }
 }
 
-/// The steps' requests add up, and staging needs room besides.
-fn disk(view: View, steps: &[Step], staged_kib: u64) -> String {
-    if let Some(expression) = written(largest(steps, |job| &job.disk_kib))
+/// The steps' requests add up, and what is on the disk twice needs room besides.
+fn disk(view: View, steps: &[Step], input_bytes: u64, doubled_bytes: u64) -> String {
+    let extra_kib = (doubled_bytes >> 20).next_multiple_of(DISK_QUANTUM_MIB) * 1024;
+    if let Some(expression) = written(&steps[0].job.disk_kib)
         .filter(|_| matches!(steps[0].job.disk_kib, Amount::Expression(_)))
     {
-        return format!("({expression}) * {} + {staged_kib}", steps.len());
+        return format!("({expression}) * {} + {extra_kib}", steps.len());
     }
-    let default_kib = if view.site.manifest.version >= Version(25, 0, 0) {
+    let least_kib = if view.site.manifest.version >= Version(25, 0, 0) {
         1 << 20
     } else {
-        staged_kib.max(1024)
+        1024
     };
-    let own = steps.iter().map(|step| {
-        if let Amount::Fixed(kib) = step.job.disk_kib {
-            kib
-        } else {
-            default_kib
-        }
+    let own = steps.iter().map(|step| match step.job.disk_kib {
+        Amount::Fixed(kib) => kib,
+        _ => (input_bytes / 1024 / steps.len() as u64).max(least_kib),
     });
     let single = own.clone().max().unwrap_or(0);
     let total = view
         .record
         .disk_kib
         .map_or(own.sum(), |known| known.max(single))
-        + staged_kib;
+        + extra_kib;
     match steps.len() {
         1 => total.to_string(),
         _ => format!("ifThenElse((TARGET.TotalSlotDisk < {total}) =?= true, {single}, {total})"),

@@ -18,7 +18,7 @@ use crate::run::attempt::{self, SentJob, SentStep};
 use crate::run::cache::LEAST_CACHED_BYTES;
 use crate::run::pack::Pack;
 use crate::run::site::short_digest;
-use crate::syntax::Text;
+use crate::syntax::{Text, Version};
 use crate::workflow::{Amount, Transfer, is_url};
 
 pub const FILE_NAME: &str = "locality.steps";
@@ -35,6 +35,7 @@ const IMPOSED: [&str; 9] = [
     "_CONDOR_MACHINE_AD",
     "_CONDOR_SLOT",
 ];
+const IMPOSES_HOME: Version = Version(24, 8, 1);
 /// How HTCondor hides a machine's GPUs from a job that asked for none.
 const NO_GPUS: &str = "CUDA_VISIBLE_DEVICES=10000 GPU_DEVICE_ORDINAL=10000 NVIDIA_VISIBLE_DEVICES=none _CONDOR_AssignedGPUs=10000";
 
@@ -75,9 +76,14 @@ impl Strand {
                 .map_err(|why| Unfit::new(step.number, why)),
         };
         let filled: Vec<Filled> = steps.iter().map(fill).try_collect()?;
-        let (shipping, packs) = (filler.shipping, filler.packs);
+        let Filler {
+            shipping,
+            packs,
+            doubled_bytes,
+            ..
+        } = filler;
         let staging = shared::stage(view, steps);
-        let requests = Requests::new(view, steps, shipping.bytes + staging.bytes);
+        let requests = Requests::new(view, steps, shipping.bytes, doubled_bytes + staging.bytes);
         let writer = Writer {
             view,
             steps,
@@ -323,10 +329,16 @@ impl Writer<'_> {
         }
         lines.add(format_args!("startable {program}"));
         lines.append(&bundles.divert);
-        let environment = job
-            .environment
-            .iter()
-            .filter(|(name, _)| !IMPOSED.contains(&name.as_str()));
+        let environment = job.environment.iter().filter(|(name, _)| {
+            !IMPOSED.contains(&name.as_str())
+                && (name != "HOME" || self.view.site.manifest.version < IMPOSES_HOME)
+        });
+        if !job.environment.is_empty() {
+            lines.add(format_args!(
+                "own_variables={}",
+                word(&environment.clone().map(|(name, _)| name).join(" "))
+            ));
+        }
         let environment = environment.map(|(name, value)| {
             format!("{}={}", word(name), word_with(&value.text, &replacements))
         });

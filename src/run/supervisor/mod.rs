@@ -178,7 +178,8 @@ fn mirror_halt_file(site: &Site) -> io::Result<()> {
 }
 
 fn hand_out_records(site: &Site) -> io::Result<()> {
-    for suffix in [".nodes.log", ".metrics"] {
+    let suffixes = [".nodes.log", ".metrics"];
+    for suffix in &suffixes[..if site.manifest.lone_submit_file { 1 } else { 2 }] {
         let (planned, theirs) = (
             with_suffix(&site.planned_dag(), suffix),
             with_suffix(&users_dag(site), suffix),
