@@ -3,17 +3,13 @@
 use std::cell::RefCell;
 use std::io;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::Ordering;
 
 use rustc_hash::FxHashMap;
 
-use super::evaluate::Evaluation;
-use super::interpret::Interpreted;
 use super::macros::Setup;
-use super::{
-    Job, Node, NodeId, Notes, Problem, ProblemKind, Sources, Unseen, Workflow, interpret, limits,
-    paths,
-};
+use super::prepared::Prepared;
+use super::{Job, Node, NodeId, Notes, Problem, Unseen, Workflow, limits, paths};
 use crate::syntax::lines::{Joining, Lines};
 use crate::syntax::submit::Submit;
 use crate::syntax::{SourceId, Span, Text, Version};
@@ -30,44 +26,6 @@ pub(super) struct Entry {
 enum Place {
     File(Text, OnceLock<Result<SourceId, io::ErrorKind>>),
     Inline(Span, OnceLock<Box<Prepared>>),
-}
-
-/// A description with the work done that is the same for every node.
-pub(super) struct Prepared {
-    pub submit: Submit,
-    /// Its definitions, unless a condition, include or self-reference makes them vary.
-    pub fixed: Option<Interpreted>,
-    /// How often evaluating it ran into a limit, which is slow, and the first such refusal.
-    refusals: (AtomicU32, OnceLock<Box<Unseen>>),
-}
-
-impl Prepared {
-    pub fn new(sources: &Sources, part: Span, joining: Joining, version: Version) -> Self {
-        let submit = Submit::parse(sources.file(part.source), part, joining, version);
-        Self {
-            fixed: interpret::for_any_node(&submit, sources, version),
-            submit,
-            refusals: Default::default(),
-        }
-    }
-
-    fn jobs(&self, setup: Setup, vars: Vec<crate::syntax::dag::Var>) -> Result<Vec<Job>, Unseen> {
-        /// After so many, the remaining nodes are refused unread.
-        const PATIENCE: u32 = 8;
-        let (count, first) = &self.refusals;
-        if let Some(refusal) = first
-            .get()
-            .filter(|_| count.load(Ordering::Relaxed) >= PATIENCE)
-        {
-            return Err(Unseen::clone(refusal));
-        }
-        Evaluation { setup, prepared: self, vars }.jobs().inspect_err(|unseen| {
-            if matches!(unseen, Unseen::Invalid(problems) if problems.iter().any(|problem| problem.kind == ProblemKind::Limit)) {
-                first.get_or_init(|| Box::new(unseen.clone()));
-                count.fetch_add(1, Ordering::Relaxed);
-            }
-        })
-    }
 }
 
 /// Collects descriptions while the DAG is read.

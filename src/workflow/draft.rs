@@ -175,7 +175,7 @@ pub(super) fn invalid(span: Span, message: impl Into<String>) -> Problem {
 }
 
 pub(super) fn is_retired(universe: &str) -> bool {
-    ["standard", "pvm"]
+    ["standard", "pvm", "globus"]
         .iter()
         .any(|name| universe.eq_ignore_ascii_case(name))
 }

@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 
 use super::assemble::Assembler;
-use super::description::Prepared;
 use super::interpret::{Stop, interpret};
 use super::items::items;
 use super::macros::{Macros, Position, Setup};
+use super::prepared::Prepared;
 use super::{Job, Problem, ProblemKind, Unseen, limits};
 use crate::syntax::arithmetic::{self, Failure};
 use crate::syntax::dag::Var;

@@ -2,8 +2,9 @@
 
 use std::sync::atomic::Ordering;
 
-use super::description::{Prepared, unreadable};
+use super::description::unreadable;
 use super::macros::{Layer, Macros, Setup};
+use super::prepared::Prepared;
 use super::{Problem, ProblemKind, Sources, Unseen, is_known, limits, paths};
 use crate::syntax::lines::Joining;
 use crate::syntax::macros::is_name;

@@ -4,6 +4,12 @@ use super::draft::{Draft, choose, invalid};
 use super::{Problem, Transfer, Universe, Value, is_known};
 use crate::syntax::Version;
 
+fn is_at_exit(when: &str) -> bool {
+    ["ON_EXIT", "ON_SUCCESS"]
+        .iter()
+        .any(|word| when.eq_ignore_ascii_case(word))
+}
+
 impl Draft {
     pub fn settle(&mut self) -> Result<(), Problem> {
         self.job
@@ -17,10 +23,10 @@ impl Draft {
     fn settle_universe(&mut self) -> Result<(), Problem> {
         use Universe::*;
         #[rustfmt::skip]
-        const NAMES: [(&str, Universe); 18] = [
+        const NAMES: [(&str, Universe); 17] = [
             ("vanilla", Vanilla), ("container", Container), ("docker", Docker), ("parallel", Parallel),
             ("local", Local), ("scheduler", Scheduler), ("grid", Other), ("java", Other), ("vm", Other),
-            ("mpi", Other), ("globus", Other), ("5", Vanilla), ("7", Scheduler), ("9", Other), ("10", Other),
+            ("mpi", Other),  ("5", Vanilla), ("7", Scheduler), ("9", Other), ("10", Other),
             ("11", Parallel), ("12", Local), ("13", Other),
         ];
         let job = &mut self.job;
@@ -103,7 +109,8 @@ impl Draft {
                 .or(self.outputs.map(|span| (span, "transfer_output_files")))
                 .or(when.map(|when| (when.span, "when_to_transfer_output"))),
             (Transfer::IfNeeded, Some(_)) => on_eviction.map(|span| (span, "ON_EXIT_OR_EVICT")),
-            (Transfer::IfNeeded, None) if on_eviction.is_some() => {
+            // HTCondor takes any word that it does not know like ON_EXIT_OR_EVICT.
+            (Transfer::IfNeeded, None) if when.is_some_and(|when| !is_at_exit(&when.text)) => {
                 job.transfer = Transfer::Yes;
                 None
             }

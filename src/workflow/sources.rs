@@ -11,7 +11,7 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 
 use rustc_hash::FxHashMap;
 
-use super::description::Prepared;
+use super::prepared::Prepared;
 use super::{limits, paths};
 use crate::syntax::{SourceId, Span, Text};
 

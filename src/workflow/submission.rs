@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::description::Prepared;
 use super::evaluate::Evaluation;
 use super::macros::Setup;
+use super::prepared::Prepared;
 use super::{Job, Notes, Problem, Sources, paths};
 use crate::syntax::dag::Var;
 use crate::syntax::lines::Joining;

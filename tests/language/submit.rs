@@ -113,6 +113,7 @@ fn file_transfer() {
                 "should_transfer_files = no\ntransfer_input_files = a",
                 "SubmitValue@2",
             ),
+            ("when_to_transfer_output = always", "Yes  None"),
             ("should_transfer_files = y", "SubmitValue@1"),
             ("+TransferOutput = \"\"", "unknowable"),
         ],
