@@ -139,21 +139,21 @@ fn check_directory(dir: &Path, args: &Args, version: Version) -> Result<Vec<Diag
 
 fn check_file(
     dag: &Path,
-    use_dag_dir: bool,
+    from_own_dir: bool,
     args: &Args,
     version: Version,
 ) -> Result<lint::Outcome, Failure> {
     let settings = args.load.settings.read(dag)?;
     validate(&settings)?;
     let (dir, file) = match (dag.parent(), dag.file_name()) {
-        (Some(dir), Some(name)) if use_dag_dir => (dir, Path::new(name)),
+        (Some(dir), Some(name)) if from_own_dir => (dir, Path::new(name)),
         _ => (Path::new(""), dag),
     };
     let run_dir = fs_err::canonicalize(Path::new(".").join(dir))?;
     let request = Request {
         files: vec![file.into()],
         run_dir,
-        use_dag_dir,
+        use_dag_dir: args.load.use_dag_dir,
         version,
     };
     let mut workflow = Workflow::load_moved(request, settings.lint.moved().collect())

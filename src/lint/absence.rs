@@ -18,10 +18,19 @@ use crate::workflow::Universe;
 const INQUIRIES_PER_LINE: u32 = 8;
 const INQUIRIES: u32 = 2_000;
 
+/// What counts as one mistake.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Line {
+    /// A line of a submit description, whatever file it names for each job.
+    Shared(Span),
+    /// A file that the statements of many nodes may name, such as a script.
+    Naming(Text),
+}
+
 #[derive(Default)]
 pub struct Inquiries {
     /// How many were made for a line, and the rule that the last one chose.
-    by_line: FxHashMap<Span, (u32, Option<&'static Rule>)>,
+    by_line: FxHashMap<Line, (u32, Option<&'static Rule>)>,
     count: u32,
     listings: FxHashMap<Text, Vec<Text>>,
 }
@@ -41,15 +50,24 @@ pub fn report(context: &Context, report: &mut Report, need: Need, rule: &'static
         );
         rule.at(need.span, message)
     };
+    let node = context.workflow.node(need.node);
+    let is_statement = need
+        .access
+        .is_none_or(|access| access.kind == Kind::Description)
+        && context.is_dag_file(need.span.source);
+    let (line, subject) = match is_statement {
+        true => (Line::Naming(need.path.into()), &*node.name),
+        false => (Line::Shared(need.span), need.path),
+    };
     let mut inquiries = context.caches.inquiries.borrow_mut();
     let (asked, last) = inquiries
         .by_line
-        .get(&need.span)
+        .get(&line)
         .copied()
         .unwrap_or((0, Some(rule)));
     if asked >= INQUIRIES_PER_LINE || inquiries.count >= INQUIRIES {
         if let Some(last) = last.filter(|_| certain) {
-            report.once(last, (need.span, certain), need.path, plain);
+            report.once(last, (&line, certain), subject, plain);
         }
         return;
     }
@@ -77,9 +95,9 @@ pub fn report(context: &Context, report: &mut Report, need: Need, rule: &'static
         .as_ref()
         .map(|finding| finding.rule)
         .or(last.filter(|_| !certain));
-    inquiries.by_line.insert(need.span, (asked + 1, chosen));
+    inquiries.by_line.insert(line.clone(), (asked + 1, chosen));
     if let Some(finding) = finding {
-        report.once(finding.rule, (need.span, certain), need.path, || {
+        report.once(finding.rule, (&line, certain), subject, || {
             finding.certain(certain)
         });
     }
@@ -105,6 +123,7 @@ fn from_outputs(
         suspects.extend(read);
     }
     misplaced_input::find(context, need, &suspects)
+        .or_else(|| misplaced_input::unwrapped(context, need, earlier))
         .or_else(|| misspelled_input::find(context, need, &suspects))
 }
 
@@ -186,16 +205,21 @@ impl Inquiries {
         let mut places = [bare, name]
             .into_iter()
             .flat_map(|path| bases.map(|base| disk.resolve(base, path)));
-        match places.find(|path| !matches!(disk.entry(path), Entry::Missing | Entry::Unknown)) {
+        let is_there = |path: &Text| match disk.entry(path) {
+            Entry::Directory => !need.path.starts_with('/'),
+            Entry::File { .. } => !need.directory,
+            Entry::Missing | Entry::Unknown => false,
+        };
+        match places.find(is_there) {
+            Some(found) if written.starts_with('/') => Some(format!(
+                "there is a `{found}`; if this is a copy of the workflow, set `lint.map_paths` in locality.yaml"
+            )),
             Some(found) if written == need.path => Some(format!("did you mean `{found}`?")),
             Some(found) => Some(format!(
                 "there is a `{found}`, but `{written}` starts from the node's DIR or `initialdir`"
             )),
             None => {
-                let stem = |name: &'_ str| name.rsplit_once('.').map(|(stem, _)| stem.to_owned());
-                let retyped = names
-                    .iter()
-                    .filter(|other| stem(name).is_some() && stem(other) == stem(name));
+                let retyped = names.iter().filter(|other| near::is_retyped(name, other));
                 let retyped = retyped.min_by_key(|other| strsim::osa_distance(name, other));
                 let similar = similar.or(retyped.map(|other| disk.resolve(dir, other)));
                 similar.map(|path| format!("did you mean `{path}`?"))

@@ -21,6 +21,11 @@ pub fn same_series(a: &str, b: &str) -> bool {
     only_capitals || stem(a) == stem(b) && marks(a) == marks(b)
 }
 
+/// Whether the names differ only by a longer or shorter extension, as `a.sub` and `a.submit` do.
+pub fn is_retyped(a: &str, b: &str) -> bool {
+    a.contains('.') && b.contains('.') && (a.starts_with(b) || b.starts_with(a))
+}
+
 fn distance(a: &str, b: &str) -> Option<usize> {
     const LONGEST: usize = 255;
     if a == b || a.len().abs_diff(b.len()) > 2 || a.len() > LONGEST {

@@ -136,15 +136,28 @@ impl<'a> Need<'a> {
             else {
                 return false;
             };
+            let could_bring = |access: &Access| {
+                trees.contains(&access.node) || is_flat && !self.is_remapped_away(context, access)
+            };
             let mentions = context.flow.of_file(dir, Mode::Mention);
             let is_many = mentions.len() > WRITERS_EXAMINED;
             let arrivals = mentions.filter(|access| access.kind == Kind::Unlisted);
-            is_many
-                || self.follows_any(
-                    context,
-                    arrivals.filter(|access| is_flat || trees.contains(&access.node)),
-                )
+            is_many || self.follows_any(context, arrivals.filter(|access| could_bring(access)))
         })
+    }
+
+    /// Whether the job sends any output of this name elsewhere.
+    fn is_remapped_away(&self, context: &Context, unlisted: &Access) -> bool {
+        let mut accesses = context
+            .flow
+            .of_node(unlisted.node)
+            .iter()
+            .take(WRITERS_EXAMINED);
+        let name = path::name(self.path);
+        accesses.any(|access| access.kind == Kind::Remapped)
+            && context
+                .job(unlisted.node, unlisted.process)
+                .is_some_and(|job| job.destination(name) != name)
     }
 
     /// Even a job with file transfer can write to an absolute path on a shared file system.

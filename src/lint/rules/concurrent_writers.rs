@@ -37,10 +37,16 @@ fn check(context: &Context, report: &mut Report) {
             .chain(across)
             .filter(|(a, b)| !is_managed(context, a, b))
             .peekable();
-        if clashes.peek().is_none()
-            || context.is_directory(file)
-            || flow.path(file).starts_with("/dev/")
-        {
+        let is_listed = flow
+            .writers(file)
+            .all(|write| write.kind == Kind::Output || write.kind == Kind::Remapped);
+        let is_merged = || {
+            context.is_directory(file)
+                || is_listed
+                    && !context.is_plain_file(file)
+                    && is_named_like_a_directory(flow.path(file))
+        };
+        if clashes.peek().is_none() || is_merged() || flow.path(file).starts_with("/dev/") {
             continue;
         }
         for (a, b) in clashes {
@@ -70,15 +76,20 @@ fn is_managed(context: &Context, a: &Access, b: &Access) -> bool {
     a.node != b.node && context.take_turns(a.node, b.node) && keeps(a) && keeps(b)
 }
 
+fn is_named_like_a_directory(file: &str) -> bool {
+    let name = path::name(file).to_ascii_lowercase();
+    let mut words = name.split(|c: char| !c.is_ascii_alphabetic());
+    let usual = ["d", "data", "out", "output", "tmp", "work"];
+    words.any(|word| word.ends_with('s') || word.ends_with("dir") || usual.contains(&word))
+}
+
 fn is_named_like_a_log(file: &str) -> bool {
     let mut words = file.split(|c: char| !c.is_ascii_alphabetic());
     let logs = ["out", "err", "log", "stdout", "stderr", "output", "error"];
     match path::extension(file) {
         Some(extension) if logs.contains(&extension) => true,
-        _ => {
-            words.any(|word| ["log", "logs", "stdout", "stderr"].contains(&word))
-                || logs.contains(&path::name(file))
-        }
+        Some(_) => words.any(|word| ["log", "logs", "stdout", "stderr"].contains(&word)),
+        None => words.any(|word| logs.contains(&word) || word == "logs"),
     }
 }
 

@@ -37,10 +37,11 @@ fn check(command: &Command, report: &mut Report) {
         {
             return report.add(finding.suggest(near::nearest(name, requests)));
         }
+        _ if text.contains(" #") && !text.contains('"') => "move the comment to a line of its own",
         "and" => "write `&&`",
         "or" => "write `||`",
         "=" => "compare with `==`, `>=` or `<=`",
-        "#" => "move the comment to a line of its own",
+
         _ if text
             .to_ascii_lowercase()
             .split(['(', ' '])

@@ -1,4 +1,4 @@
-use crate::flow::{Access, path};
+use crate::flow::{Access, Kind, path};
 use crate::lint::prelude::*;
 use crate::lint::supply::Need;
 
@@ -46,5 +46,35 @@ pub fn find(context: &Context, need: Need, writes: &[&Access]) -> Option<Finding
         let (reader, writer) = (context.name(need.node), context.name(write.node));
         let message = format!("`{reader}` reads `{}`, but `{writer}` delivers `{arrival}`", need.path);
         Some(RULE.at(need.span, message).also(span, format!("arrives as `{arrival}`")).help(help))
+    })
+}
+
+/// An output `dir/` brings back what is in the directory, without the directory.
+pub fn unwrapped(context: &Context, need: Need, earlier: &[&Access]) -> Option<Finding> {
+    let arrivals = earlier.iter().filter(|access| {
+        access.kind == Kind::Unlisted && context.notes.returns_trees.contains(&access.node)
+    });
+    arrivals.take(EXAMINED).find_map(|arrival| {
+        let job = context.job(arrival.node, arrival.process)?;
+        let dir = context.initial_dir(arrival.node, &job);
+        let holds_it = |text: &str| {
+            text.ends_with('/')
+                && path::within(need.path, &context.disk.resolve(&dir, text)).is_some()
+        };
+        let output = job
+            .outputs
+            .iter()
+            .flatten()
+            .find(|output| holds_it(&output.text) && output.text != "./")?;
+        let (reader, writer) = (context.name(need.node), context.name(arrival.node));
+        let message = format!(
+            "`{reader}` reads `{}`, but `{writer}` returns only the contents of `{}`",
+            need.path, output.text
+        );
+        Some(
+            RULE.at(need.span, message)
+                .also(output.span, "the contents arrive in `initialdir`")
+                .help("drop the trailing slash to return the directory itself"),
+        )
     })
 }

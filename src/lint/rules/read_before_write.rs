@@ -25,7 +25,13 @@ file, and where a node fills a directory that another reads.",
 
 /// Reports a file that is not there in time although some node makes it.
 pub fn explains(context: &Context, report: &mut Report, need: Need, supply: Supply) -> bool {
-    let holders = successors(Some(need.path), |dir| path::parent(dir));
+    let certain = supply == Supply::Nothing;
+    // A directory that jobs work in is not made by their outputs.
+    if need.directory && need.access.is_none() {
+        return false;
+    }
+    // That a node returns the directory around a file is weak evidence.
+    let holders = successors(Some(need.path), |dir| path::parent(dir).filter(|_| certain));
     let holders = holders.filter_map(|path| context.flow.find(path));
     let writes = holders
         .flat_map(|file| context.flow.writers(file))
@@ -40,7 +46,11 @@ pub fn explains(context: &Context, report: &mut Report, need: Need, supply: Supp
     let is_source = |write: &&Access| {
         let is_log = matches!(write.kind, Kind::Stdout | Kind::Stderr)
             && context.flow.path(write.file) != need.path;
-        !is_log && !context.reads(write.node, write.file)
+        let needs_it_too = write.node != need.node
+            && need
+                .access
+                .is_some_and(|read| context.reads(write.node, read.file));
+        !is_log && !needs_it_too
     };
     let Some(write) = writes
         .take(WRITERS_EXAMINED)
@@ -49,7 +59,6 @@ pub fn explains(context: &Context, report: &mut Report, need: Need, supply: Supp
     else {
         return false;
     };
-    let certain = supply == Supply::Nothing;
     let is_later = context.runs_before(need.node, write.node) == Some(true);
     if !certain && is_later {
         return false;

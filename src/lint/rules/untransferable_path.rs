@@ -26,12 +26,14 @@ fn check_job(queued: &Queued, report: &mut Report) {
                 .certain(certain)
         });
     };
-    for stream in job
-        .stdout
-        .iter()
-        .chain(&job.stderr)
-        .filter(|stream| stream.text.ends_with('/'))
-    {
+    let is_directory = |stream: &&Value| {
+        let could_be_one = || {
+            !stream.text.contains('.')
+                && queued.entry(&queued.resolve(&stream.text)) == Entry::Directory
+        };
+        stream.text.ends_with('/') || could_be_one()
+    };
+    for stream in job.stdout.iter().chain(&job.stderr).filter(is_directory) {
         refuse(stream, true, "is a directory; add a file name");
     }
     if !transfers(job) {
