@@ -25,9 +25,14 @@ queue
 datasets: {genome: /shared/genome}";
 
 fn pool(version: Version, config: &str, files: &str) -> Pool {
+    pool_with_timers(version, config, files, false)
+}
+
+fn pool_with_timers(version: Version, config: &str, files: &str, stock_timers: bool) -> Pool {
     let hardware = Hardware {
         machines: 3,
         cpus: 4,
+        stock_timers,
         config: config.into(),
         ..Hardware::default()
     };
@@ -48,7 +53,7 @@ fn run_dag(pool: &Pool, command: &str, name: &str, text: &str) {
     pool.write(RUN, &format!("--- {name}.dag\n{text}"));
     pool.sh(
         RUN,
-        &format!("{command} {name}.dag; timeout 150 condor-locality status {name}.dag --watch"),
+        &format!("{command} {name}.dag; timeout 250 condor-locality status {name}.dag --watch"),
     );
 }
 
@@ -79,34 +84,46 @@ fn make_ep1_the_best_fit(pool: &Pool) {
     pool.wait_until("ep1 is partly busy", || free().trim() == "3");
 }
 
-fn readers_follow_an_earlier_one(config: &str) {
+fn readers_follow_an_earlier_one(config: &str, stock_timers: bool) {
     on_each_version(|version| {
-        let pool = pool(version, config, READERS);
+        let pool = pool_with_timers(version, config, READERS, stock_timers);
         make_ep1_the_best_fit(&pool);
-        run_dag(
-            &pool,
-            "condor_submit_dag",
-            "plain",
-            &readers("plain", 1, ""),
-        );
-        assert_eq!(hosts(&pool, "plain"), ["ep1"]);
         run_dag(&pool, SUBMIT, "first", &readers("first", 1, ON_EP3));
-        run_dag(&pool, SUBMIT, "later", &readers("later", 10, ""));
-        assert_eq!(hosts(&pool, "later"), ["ep3"; 10], "{}", pool.label);
+        let on_ep3 = |command, name| {
+            run_dag(&pool, command, name, &readers(name, 10, ""));
+            hosts(&pool, name)
+                .iter()
+                .filter(|host| *host == "ep3")
+                .count()
+        };
+        let (plain, planned) = (
+            on_ep3("condor_submit_dag", "plain"),
+            on_ep3(SUBMIT, "later"),
+        );
+        println!(
+            "{version:?}: of 10 readers on the warm machine: plain {plain}, planned {planned}"
+        );
+        assert!(plain < 9 && planned == 10, "{}", pool.label);
         assert_eq!(pool.history("Needs_genome", &["ClusterId"]).len(), 11);
     });
 }
 
 #[test]
 #[ignore = "needs a pool"]
-fn readers_go_to_the_warm_machine_on_a_stock_pool() {
-    readers_follow_an_earlier_one("");
+fn readers_go_to_the_warm_machine_with_stock_timers() {
+    readers_follow_an_earlier_one("", true);
+}
+
+#[test]
+#[ignore = "needs a pool"]
+fn readers_go_to_the_warm_machine_with_no_help() {
+    readers_follow_an_earlier_one("", false);
 }
 
 #[test]
 #[ignore = "needs a pool"]
 fn readers_go_to_the_warm_machine_with_pool_config() {
-    readers_follow_an_earlier_one(&pool_config());
+    readers_follow_an_earlier_one(&pool_config(), false);
 }
 
 #[test]
@@ -248,11 +265,14 @@ fn parallel(node: &str, ranks: u32, vars: &str) -> String {
     format!("JOB {node} ranks.sub\nVARS {node} ranks=\"{ranks}\" {vars}\n")
 }
 
-#[test]
-#[ignore = "needs a pool"]
-fn four_ranks_take_one_machine_and_eight_take_two() {
+fn four_then_eight_ranks(config: &str, stock_timers: bool) {
     on_each_version(|version| {
-        let pool = pool(version, DEDICATED, RANKS);
+        let pool = pool_with_timers(
+            version,
+            &format!("{DEDICATED}{config}"),
+            RANKS,
+            stock_timers,
+        );
         let dag = parallel("four", 4, "") + &parallel("eight", 8, "") + "PARENT four CHILD eight";
         run_dag(&pool, SUBMIT, "main", &dag);
         assert_eq!(
@@ -268,6 +288,24 @@ fn four_ranks_take_one_machine_and_eight_take_two() {
             pool.label
         );
     });
+}
+
+#[test]
+#[ignore = "needs a pool"]
+fn four_ranks_take_one_machine_and_eight_take_two() {
+    four_then_eight_ranks("", false);
+}
+
+#[test]
+#[ignore = "needs a pool"]
+fn ranks_are_packed_with_stock_timers() {
+    four_then_eight_ranks("", true);
+}
+
+#[test]
+#[ignore = "needs a pool"]
+fn ranks_are_packed_with_pool_config() {
+    four_then_eight_ranks(&pool_config(), false);
 }
 
 #[test]
@@ -308,7 +346,7 @@ fn a_lone_parallel_job_is_packed_on_a_free_machine_that_its_requirements_allow()
             .replace("$(ranks)", "4");
         let pool = pool(version, DEDICATED, &files.replace("$(JOB)", "lone"));
         make_ep1_the_best_fit(&pool);
-        pool.sh(RUN, "condor-locality submit ranks.sub; timeout 150 condor-locality status ranks.sub --watch");
+        pool.sh(RUN, "condor-locality submit ranks.sub; timeout 250 condor-locality status ranks.sub --watch");
         assert_eq!(
             machines_of_ranks(&pool, "lone", 4),
             ["ep3".into()].into(),

@@ -1,14 +1,17 @@
 //! Sizes, run times and output names from an earlier run.
 
+mod deleted;
 mod file;
 mod generalise;
 mod observe;
+mod unlisted;
 
 use std::io;
 use std::path::PathBuf;
 
 use rustc_hash::FxHashSet;
 
+pub use self::deleted::note_deletion;
 pub use self::file::{read, text};
 use self::observe::Observed;
 use super::status::LastRun;

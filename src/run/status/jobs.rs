@@ -23,6 +23,8 @@ pub struct JobRun {
     /// Over all its starts.
     pub input_bytes: u64,
     pub output_bytes: u64,
+    /// When it terminated.
+    pub returned_bytes: u64,
     started_at: Option<u64>,
 }
 
@@ -45,6 +47,7 @@ impl Jobs {
                 (job.machine, job.started_at) = (machine.clone(), Some(event.clock_seconds));
             }
             EventKind::Terminated { exit, usage } => {
+                job.returned_bytes = usage.output_bytes;
                 let between_events = job
                     .started_at
                     .and_then(|start| event.clock_seconds.checked_sub(start));

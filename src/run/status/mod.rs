@@ -7,5 +7,6 @@ mod node;
 mod scripts;
 
 pub use bytes::Bytes;
+pub use jobs::JobRun;
 pub use last_run::{DagState, LastRun};
 pub use node::{NodeStatus, State, of_nodes};
