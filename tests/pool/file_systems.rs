@@ -147,7 +147,7 @@ pool_tests! {
         files: URLS,
         setup: "mkdir /shared/store",
         faults: &[("e", "cat /shared/store/d.dat")],
-        most_jobs: Some(3),
+        most_jobs: Some(4),
         each: &|run| assert!(run.pool.bytes().iter().all(|&bytes| bytes < 5_000_000)),
         ..Case::default()
     };

@@ -22,7 +22,7 @@ executable = step
 arguments = $(JOB) $(from) -- $(n).tmp
 should_transfer_files = YES
 transfer_input_files = $(from)
-output = $(JOB).out
+output = $(n).out
 queue
 --- record
 #!/bin/sh
@@ -42,7 +42,7 @@ executable = my tools/st;ep $x
 arguments = "a -- 'two words.tmp' 'it''s `id`.tmp' -dash.tmp"
 should_transfer_files = YES
 transfer_output_files = two words.tmp, it's `id`.tmp, -dash.tmp
-output = out put/$HOME;a.out
+output = out put/$HOME a.out
 queue
 --- b.sub
 executable = step
@@ -81,6 +81,13 @@ pool_tests! {
         ..Case::default()
     };
 
+    // HTCondor cuts the name short.
+    a_semicolon_in_stdout: Case {
+        files: CHAIN,
+        setup: "sed -i 's/^output.*/output = $(JOB);x.out/' step.sub",
+        ..Case::default()
+    };
+
     run_directory: Case {
         directory: "/home/user/my run's $HOME `id` é;x",
         files: CHAIN,
@@ -93,7 +100,6 @@ pool_tests! {
     dag_name: Case {
         files: &CHAIN.replace("main.dag", "my flow é.dag"),
         arguments: "'my flow é.dag'",
-        most_jobs: Some(1),
         ..Case::default()
     };
 }

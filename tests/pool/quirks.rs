@@ -82,6 +82,21 @@ pool_tests! {
         ]))
     };
 
+    // Lint calls this an error.
+    the_later_of_two_inputs_of_one_name_wins: Case {
+        setup: "mkdir old; echo stale >old/data",
+        drive: &|run| {
+            run.sh(if run.planned { "condor-locality submit --ignore-errors main.dag" } else { "condor_submit_dag main.dag" });
+            run.wait();
+        },
+        files: &chain(&[
+            "transfer_output_files = data\nenvironment = \"THEN='echo fresh >data'\"",
+            "transfer_input_files = old/data, data",
+            "transfer_input_files = data, old/data",
+        ]),
+        ..Case::default()
+    };
+
     automatic_outputs: Case {
         setup: "for name in edited same chmodded deleted touched; do echo $name >$name; done",
         each: &|run| {
@@ -129,7 +144,7 @@ pool_tests! {
             "output = streams/first",
             "input = streams/first\noutput = both\nerror = both\nenvironment = \"THEN='echo err >&2; echo out'\"",
             "transfer_input_files = both\noutput = /dev/null\nerror =",
-            "output = /home/user/run/streams/absolute\nwhen_to_transfer_output = ON_SUCCESS",
+            "output = /home/user/run/streams/absolute",
             "transfer_input_files = streams/absolute",
         ]))
     };
@@ -145,11 +160,12 @@ pool_tests! {
     outputs_only_on_success: Case {
         endings: &["1"],
         each: &|run| assert!(run.path("partial").exists()),
-        ..fused(&chain(&[
+        files: &chain(&[
             "",
             "when_to_transfer_output = ON_SUCCESS\ntransfer_output_files = partial\n\
              environment = \"THEN='echo x >partial; exit 3'\"",
-        ]))
+        ]),
+        ..Case::default()
     };
 }
 

@@ -14,6 +14,9 @@ use super::{in_repository, side_by_side, test_name};
 /// Only ends a test that hangs: nothing is expected to come near it.
 const PATIENCE: Duration = Duration::from_secs(480);
 
+/// Leaves out the jobs that wake the schedd or sweep a machine, which may be dead.
+pub(super) const NOT_HOUSEKEEPING: &str = r#"JobBatchName =!= "condor-locality""#;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Version {
     V23,
@@ -221,7 +224,9 @@ impl Pool {
 
     /// Jobs that sweep the machines may outlast the DAG; after them, no data may be left.
     pub fn assert_scratch_is_swept(&self) {
-        self.wait_for_empty_queue();
+        self.wait_until("the sweeping is over", || {
+            self.sh(".", "sleep 1; condor_q -af ClusterId").is_empty()
+        });
         let left = self.large_files_in_scratch();
         assert!(left.is_empty(), "{}: left in scratch: {left:?}", self.label);
     }
@@ -271,7 +276,7 @@ impl Pool {
         }
     }
 
-    /// Waits until the queue is empty. A job that stays held fails the test.
+    /// Waits until the queue is empty, housekeeping aside. A job that stays held fails the test.
     pub fn wait_for_empty_queue(&self) {
         let history = self.state.join("ap/disk/var/spool/condor/history");
         let mut asked = (usize::MAX, Instant::now());
@@ -284,7 +289,7 @@ impl Pool {
             }
             asked = (ended, Instant::now());
             let stuck = "JobStatus == 5 && time() - EnteredCurrentStatus > 30";
-            let jobs = self.queue("true", &[stuck, "DAGNodeName", "HoldReason"]);
+            let jobs = self.queue(NOT_HOUSEKEEPING, &[stuck, "DAGNodeName", "HoldReason"]);
             let held = jobs.iter().find_map(|job| job.strip_prefix("true "));
             assert_eq!(held, None, "{}: a job is held", self.label);
             jobs.is_empty()

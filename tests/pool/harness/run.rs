@@ -5,6 +5,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
+use super::pool::NOT_HOUSEKEEPING;
 use super::{Pool, tree};
 
 /// Shared with the `step` script.
@@ -113,10 +114,13 @@ impl Run {
         self.pool.outside(CONTROL).join(name)
     }
 
-    /// Jobs that started on an execute point.
+    /// Jobs of the workflow that started on an execute point.
     pub fn job_count(&self) -> usize {
         self.pool
-            .history("JobUniverse == 5 && JobStartDate > 0", &["ClusterId"])
+            .history(
+                &format!("JobUniverse == 5 && JobStartDate > 0 && {NOT_HOUSEKEEPING}"),
+                &["ClusterId"],
+            )
             .len()
     }
 

@@ -13,8 +13,9 @@ use super::Pool;
 /// HTCondor's own records, ours, and the harness's. All else must match.
 const NOT_RESULTS: &[&str] = &[
     "*.log",
-    "*.dag.{condor.sub,dagman.out,lib.out,lib.err,metrics}",
+    "*.{dag,sub}.{condor.sub,dagman.out,lib.out,lib.err,metrics}",
     "*.locality",
+    "*.learned.yaml",
     "/home/user/{bin,.condor,.apptainer}",
     "/shared/control",
 ];
@@ -71,8 +72,11 @@ fn describe(path: &Path) -> String {
             .collect();
         return format!("rescue file with {done:?} done");
     }
-    if bytes.len() < 4000 {
-        return format!("mode {mode:o}, \"{}\"", bytes.escape_ascii());
+    if bytes.len() < 5000 {
+        let lines = bytes
+            .split(|&byte| byte == b'\n')
+            .map(|line| format!("\n{}", line.escape_ascii()));
+        return format!("mode {mode:o}{}", lines.collect::<String>());
     }
     let mut hasher = DefaultHasher::new();
     bytes.hash(&mut hasher);
@@ -83,22 +87,23 @@ fn describe(path: &Path) -> String {
     )
 }
 
-/// A paragraph for each path that differs.
+/// A diff for each path that differs.
 pub fn differences(plain: &Tree, planned: &Tree) -> Vec<String> {
     let paths: BTreeSet<_> = plain.keys().chain(planned.keys()).collect();
     let differing = paths
         .into_iter()
         .filter(|&path| plain.get(path) != planned.get(path));
-    differing
-        .map(|path| {
-            let [plain, planned] =
-                [plain, planned].map(|tree| tree.get(path).map_or("missing", String::as_str));
-            format!(
-                "{}\n    plain:   {plain}\n    planned: {planned}",
-                path.display()
-            )
-        })
-        .collect()
+    let diff = |path: &PathBuf| {
+        let [plain, planned] = [plain, planned]
+            .map(|tree| format!("{}\n", tree.get(path).map_or("missing", String::as_str)));
+        let diff = similar::TextDiff::from_lines(&plain, &planned);
+        format!(
+            "{} (-plain +planned)\n{}",
+            path.display(),
+            diff.unified_diff().context_radius(0)
+        )
+    };
+    differing.map(diff).collect()
 }
 
 #[test]
