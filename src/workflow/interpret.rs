@@ -122,11 +122,11 @@ impl Interpreter<'_, '_> {
                     };
                     branch.settled |= branch.active;
                 }
-                Kind::Endif => drop(
+                Kind::Endif => {
                     branches
                         .pop()
-                        .ok_or_else(|| malformed(span, "this `endif` has no `if`"))?,
-                ),
+                        .ok_or_else(|| malformed(span, "this `endif` has no `if`"))?;
+                }
                 _ if !active => {}
                 Kind::Queue { .. } if self.including.len() > 1 => {
                     return Err(

@@ -79,7 +79,9 @@ impl Layer {
             span,
         });
         if self.definitions.len() > Self::SHORT {
-            let unindexed = self.definitions.iter().zip(0..).skip(self.index.len());
+            let unindexed = self.definitions[self.index.len()..]
+                .iter()
+                .zip(self.index.len()..);
             self.index.extend(
                 unindexed.map(|(definition, place)| (definition.name.to_ascii_lowercase(), place)),
             );

@@ -82,6 +82,20 @@ fn an_explosion_of_macros_is_refused() {
 }
 
 #[test]
+fn a_description_may_define_very_many_macros() {
+    let lines: String = (0..200_000).map(|n| format!("m{n} = {n}\n")).collect();
+    assert_eq!(
+        evaluate(
+            NEW,
+            &format!("{lines}+R = $(M7) $(m199999)\nqueue"),
+            &[],
+            probe
+        ),
+        "7 199999"
+    );
+}
+
+#[test]
 fn a_device_is_no_submit_file() {
     assert_eq!(
         evaluate(NEW, "include : /dev/zero\nqueue", &[], probe),
