@@ -13,6 +13,22 @@ use crate::workflow::{CLUSTER, Sources, UNKNOWN};
 /// Characters shown on each side of the start of a span, in a very long line.
 const EXCERPT_REACH: usize = 300;
 
+/// What word processors and old editors put in a line, unseen.
+const LOOK_ALIKES: [(&[char], &str); 3] = [
+    (
+        &['\u{a0}'],
+        "this line has a no-break space, which HTCondor does not take for a space",
+    ),
+    (
+        &['\r'],
+        "this line has a lone carriage return, which HTCondor does not take for a line ending",
+    ),
+    (
+        &['“', '”', '‘', '’'],
+        "this line has curly quotes, which HTCondor does not take for quotes",
+    ),
+];
+
 #[derive(Clone, Debug)]
 pub struct Diagnostic {
     pub rule: &'static Rule,
@@ -55,6 +71,11 @@ impl Diagnostic {
                 names.join(", ")
             )));
         }
+        let place = Place::new(finding.span, sources, dir);
+        let mut look_alikes = LOOK_ALIKES.iter();
+        if let Some((_, note)) = look_alikes.find(|(marks, _)| place.excerpt.contains(*marks)) {
+            notes.push((*note).into());
+        }
         if finding.dropped > 0 {
             notes.push(format!(
                 "this rule found {} more, which are not listed",
@@ -71,7 +92,7 @@ impl Diagnostic {
             rule: finding.rule,
             severity: finding.severity,
             message: readable(&finding.message),
-            place: Place::new(finding.span, sources, dir),
+            place,
             related: related.collect(),
             notes,
             help: finding.help.as_deref().map(readable),

@@ -6,6 +6,7 @@ mod diagnostic;
 mod disk;
 mod near;
 mod nested;
+mod notes;
 mod output;
 mod reference;
 mod report;

@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use super::context::Context;
+use super::notes::Notes;
 use super::report::Report;
-use super::scan::Notes;
 use super::subject::{Command, Description, Queued};
 use crate::workflow::ProblemKind;
 

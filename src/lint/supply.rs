@@ -3,6 +3,7 @@
 use std::iter::successors;
 
 use super::context::{Context, WRITERS_EXAMINED};
+use super::rules::misplaced_input;
 use crate::flow::{Access, Kind, Mode, Traits, path};
 use crate::syntax::Span;
 use crate::workflow::{CLUSTER, NodeId, NodeKind};
@@ -136,14 +137,22 @@ impl<'a> Need<'a> {
             else {
                 return false;
             };
-            let could_bring = |access: &Access| {
-                trees.contains(&access.node) || is_flat && !self.is_remapped_away(context, access)
+            let could_bring = |access: &Access| match trees.contains(&access.node) {
+                true => !self.is_unwrapped(context, access),
+                false => is_flat && !self.is_remapped_away(context, access),
             };
             let mentions = context.flow.of_file(dir, Mode::Mention);
             let is_many = mentions.len() > WRITERS_EXAMINED;
             let arrivals = mentions.filter(|access| access.kind == Kind::Unlisted);
             is_many || self.follows_any(context, arrivals.filter(|access| could_bring(access)))
         })
+    }
+
+    /// Whether the path keeps the name of a directory of which only the contents return.
+    fn is_unwrapped(&self, context: &Context, unlisted: &Access) -> bool {
+        let dir = context.flow.path(unlisted.file);
+        path::parent(self.path) != Some(dir)
+            && misplaced_input::unwrapped(context, *self, &[unlisted]).is_some()
     }
 
     /// Whether the job sends any output of this name elsewhere.

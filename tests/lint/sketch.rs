@@ -62,7 +62,11 @@ impl Sketch {
             _ => {}
         }
         let is_submit = name.ends_with(".sub");
-        let mut text = String::from(if is_submit { PREAMBLE } else { "" });
+        let mut text = String::new();
+        for line in PREAMBLE.lines().filter(|_| is_submit) {
+            let is_replaced = body.contains(line.split_inclusive('=').next().unwrap());
+            text += &format!("{}{line}\n", if is_replaced { "# " } else { "" });
+        }
         for line in body.trim_end().lines() {
             match line.strip_prefix("#> ") {
                 Some(finding) => self

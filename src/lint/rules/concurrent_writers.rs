@@ -1,7 +1,8 @@
 use itertools::Itertools;
 
-use crate::flow::{Access, Kind, Traits, path};
+use crate::flow::{Access, Kind, Mode, Traits, path};
 use crate::lint::prelude::*;
+use crate::syntax::Span;
 use crate::workflow::{CLUSTER, NodeKind};
 
 pub static RULE: Rule = Rule {
@@ -14,8 +15,8 @@ or `$(Process)` in the name, remap it, give each job its own `initialdir`, or or
 
 It is a warning for `output` and `error` files that are named like logs and that no node reads, for
 a name that may be a directory (those merge), and where a POST script may move the file away. Jobs
-may share an event `log`.",
-    checks: &[Check::Workflow(check)],
+may share an event `log`. Two sub-DAGs of one file collide too, on its lock and rescue files.",
+    checks: &[Check::Workflow(check), Check::Workflow(check_subdags)],
 };
 
 fn check(context: &Context, report: &mut Report) {
@@ -100,7 +101,7 @@ fn describe(context: &Context, a: &Access, b: &Access) -> Finding {
     let finding = if a.node == b.node {
         let message = format!("several jobs of `{first}` write `{file}`, so only one's is kept");
         let finding = RULE
-            .at(b.span, message)
+            .at(naming_line(context, b), message)
             .help("put `$(Process)` in the name, or in a remap of it");
         match context.job(b.node, b.process) {
             Some(job) => finding.also(job.span, "queues the jobs"),
@@ -111,17 +112,29 @@ fn describe(context: &Context, a: &Access, b: &Access) -> Finding {
             "`{first}` and `{second}` can run at once and both write `{file}`, so only one's is kept"
         );
         let finding = RULE
-            .at(b.span, message)
+            .at(naming_line(context, b), message)
             .help("put `$(JOB)` in the name or in a remap of it, or order the nodes");
         let declared = |write: &Access| context.workflow.node(write.node).span;
         match a.span == b.span {
             true => finding
                 .also(declared(a), "one writer")
                 .also(declared(b), "the other"),
-            false => finding.also(a.span, format!("`{first}` writes it")),
+            false => finding.also(naming_line(context, a), format!("`{first}` writes it")),
         }
     };
     finding.certain(certain)
+}
+
+/// The remap that puts an output there, else the line that lists it.
+fn naming_line(context: &Context, write: &Access) -> Span {
+    let remap = context.job(write.node, write.process).and_then(|job| {
+        let dir = context.initial_dir(write.node, &job);
+        let mut targets = job.remaps.into_iter().map(|(_, target)| target);
+        targets.find(|target| {
+            context.disk.resolve(&dir, &target.text) == context.flow.path(write.file)
+        })
+    });
+    remap.map_or(write.span, |target| target.span)
 }
 
 fn is_certain(context: &Context, write: &Access, other: &Access) -> bool {
@@ -155,5 +168,41 @@ fn is_certain(context: &Context, write: &Access, other: &Access) -> bool {
         }
         Kind::Remapped => is_read || write.span == other.span && context.is_plain_file(write.file),
         _ => context.is_plain_file(write.file),
+    }
+}
+
+fn check_subdags(context: &Context, report: &mut Report) {
+    let flow = &context.flow;
+    let is_subdag = |access: &&Access| {
+        access.kind == Kind::Description
+            && context.workflow.node(access.node).kind == NodeKind::Subdag
+            && context.runs(access.node)
+    };
+    let subdags = context
+        .nodes()
+        .filter(|&node| flow.traits(node).any(Traits::UNSEEN));
+    let files = subdags
+        .flat_map(|node| flow.of_node(node))
+        .filter(is_subdag)
+        .map(|access| access.file);
+    for file in files.unique() {
+        let mut pairs = flow
+            .of_file(file, Mode::Mention)
+            .filter(is_subdag)
+            .tuple_windows();
+        let overlap = |(a, b): &(&Access, &Access)| {
+            context.unordered(a.node, b.node) && !context.take_turns(a.node, b.node)
+        };
+        if let Some((a, b)) = pairs.find(overlap) {
+            let message = format!(
+                "two sub-DAGs can run `{}` at once, and would share its lock, log and rescue files",
+                flow.path(file)
+            );
+            report.add(
+                RULE.at(b.span, message)
+                    .also(a.span, "the other")
+                    .help("give each its own copy of the file, or use SPLICE"),
+            );
+        }
     }
 }

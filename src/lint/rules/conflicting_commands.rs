@@ -1,5 +1,5 @@
+use crate::lint::notes::Notes;
 use crate::lint::prelude::*;
-use crate::lint::scan::Notes;
 use crate::syntax::Version;
 use crate::workflow::Universe;
 

@@ -1,4 +1,5 @@
 use crate::lint::prelude::*;
+use crate::syntax::Span;
 use crate::workflow::{NodeId, Property, Role};
 
 pub static RULE: Rule = Rule {
@@ -9,7 +10,8 @@ pub static RULE: Rule = Rule {
 - `CONFIG` counts only in the DAG file that is submitted, not in an included or spliced one.
 - `PRE_SKIP` tests the exit status of a PRE script, so the node needs one.
 - `UNLESS-EXIT 0` never applies, since a node that succeeds is not retried.
-- A node marked `DONE` is not run again after a parent that does run, so its outputs go stale.",
+- A node marked `DONE` is not run again after a parent that does run, so its outputs go stale.
+- A DAG without nodes does nothing.",
     checks: &[
         Check::Workflow(check_statements),
         Check::Workflow(check_done),
@@ -18,6 +20,9 @@ pub static RULE: Rule = Rule {
 
 fn check_statements(context: &Context, report: &mut Report) {
     let workflow = context.workflow;
+    if workflow.nodes.is_empty() {
+        report.add(RULE.at(Span::default(), "this DAG has no nodes"));
+    }
     let honoured = workflow.config.as_ref().map(|(_, span)| *span);
     for statement in workflow.scopes.iter().flat_map(|scope| &scope.statements) {
         let span = statement.span;

@@ -57,15 +57,17 @@ pub fn unwrapped(context: &Context, need: Need, earlier: &[&Access]) -> Option<F
     arrivals.take(EXAMINED).find_map(|arrival| {
         let job = context.job(arrival.node, arrival.process)?;
         let dir = context.initial_dir(arrival.node, &job);
-        let holds_it = |text: &str| {
-            text.ends_with('/')
-                && path::within(need.path, &context.disk.resolve(&dir, text)).is_some()
-        };
-        let output = job
+        let holds_it =
+            |text: &str| path::within(need.path, &context.disk.resolve(&dir, text)).is_some();
+        let mut trees = job
             .outputs
             .iter()
             .flatten()
-            .find(|output| holds_it(&output.text) && output.text != "./")?;
+            .filter(|output| output.text.ends_with('/'));
+        let is_plain =
+            job.remaps.is_empty() && !job.preserve_relative_paths && trees.clone().count() == 1;
+        let output =
+            trees.find(|output| is_plain && holds_it(&output.text) && output.text != "./")?;
         let (reader, writer) = (context.name(need.node), context.name(arrival.node));
         let message = format!(
             "`{reader}` reads `{}`, but `{writer}` returns only the contents of `{}`",

@@ -2,8 +2,8 @@ use rustc_hash::FxHashSet;
 
 use crate::flow::path;
 use crate::lint::absence;
+use crate::lint::notes::{MissingDirectory, Notes};
 use crate::lint::prelude::*;
-use crate::lint::scan::{MissingDirectory, Notes};
 use crate::lint::supply::{Moment, Need, Supply};
 use crate::syntax::{Text, Version};
 use crate::workflow::{Transfer, Value};

@@ -11,7 +11,9 @@ pub static RULE: Rule = Rule {
     explanation: "\
 DAGMan reads these when the node's turn comes, after its PRE script, and fails the node. They are
 relative to the node's `DIR`. A `NOOP` or `DONE` node needs none, and the rule holds back if
-something earlier could write the file.",
+something earlier could write the file.
+
+A `queue matching` that finds nothing is a warning: the node succeeds without running a job.",
     checks: &[Check::Workflow(check)],
 };
 
@@ -77,6 +79,7 @@ fn no_match(context: &Context, report: &mut Report, need: Need) {
                     need.path, node.name
                 ),
             )
+            .certain(false)
         });
     }
 }

@@ -8,7 +8,8 @@ pub static RULE: Rule = Rule {
     summary: "A line looks like a submit command, but only defines a macro that nothing uses.",
     explanation: "\
 HTCondor takes any unknown name for a macro, so the job runs without the setting. An unknown
-`request_NAME` asks for a custom resource, and the job waits for a machine that has one.",
+`request_NAME` asks for a custom resource, and the job waits for a machine that has one. A
+misspelled `executable` is an error.",
     checks: &[Check::Description(check)],
 };
 
@@ -60,6 +61,15 @@ fn check(description: &Description, report: &mut Report) {
             *span,
             format!("`{name}` is not a submit command, and {effect}"),
         );
-        report.add(finding.suggest(Some(meant)));
+        let is_fatal = meant == "executable" && description.first_job.is_none();
+        let severity = if is_fatal {
+            Severity::Error
+        } else {
+            Severity::Warning
+        };
+        report.add(Finding {
+            severity,
+            ..finding.suggest(Some(meant))
+        });
     }
 }

@@ -1,3 +1,4 @@
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use crate::lint::prelude::*;
@@ -7,11 +8,14 @@ use crate::workflow::{NodeKind, Property, Role};
 pub static RULE: Rule = Rule {
     name: "overridden-setting",
     severity: Severity::Warning,
-    summary: "A later line replaces a node's script, RETRY, PRIORITY or the like.",
+    summary: "A later line replaces a node's script, RETRY or the like, or a job's list.",
     explanation: "\
 A node has one script of each kind, one category and so on, and the last line wins. That includes
-`ALL_NODES`, so put such lines before the exceptions to them.",
-    checks: &[Check::Workflow(check)],
+`ALL_NODES`, so put such lines before the exceptions to them.
+
+Nor do submit commands add up. To extend `transfer_input_files`, `requirements` or another list,
+refer to its earlier value: `transfer_input_files = $(transfer_input_files), more.dat`.",
+    checks: &[Check::Workflow(check), Check::Description(check_lists)],
 };
 
 const PROPERTIES: [(Property, &str); 9] = [
@@ -69,6 +73,52 @@ fn check(context: &Context, report: &mut Report) {
                 ) {
                     replaces(earlier, statement.span, context.name(node), noun);
                 }
+            }
+        }
+    }
+}
+
+const LISTS: [&str; 6] = [
+    "arguments",
+    "environment",
+    "requirements",
+    "transfer_input_files",
+    "transfer_output_files",
+    "transfer_output_remaps",
+];
+
+fn check_lists(description: &Description, report: &mut Report) {
+    for list in LISTS.into_iter().filter(|_| description.is_new) {
+        let assignments = description.notes.assignments.iter();
+        let lines = assignments
+            .filter(|(name, _)| name.eq_ignore_ascii_case(list))
+            .map(|&(_, span)| span);
+        for (earlier, later) in lines
+            .tuple_windows()
+            .filter(|(a, b): &(Span, Span)| a.source == b.source && a.end <= b.start)
+        {
+            // A default may be replaced under a condition, or by way of another macro.
+            let between = description
+                .text(Span {
+                    start: earlier.end,
+                    ..later
+                })
+                .to_ascii_lowercase();
+            let is_meant = between.contains(&format!("({list}"))
+                || between.contains("+=")
+                || between
+                    .lines()
+                    .any(|line| line.trim_start().starts_with("if "));
+            if !is_meant && description.text(earlier) != description.text(later) {
+                let finding = RULE.at(
+                    later,
+                    format!("this replaces the earlier `{list}`, and does not add to it"),
+                );
+                report.add(
+                    finding
+                        .also(earlier, "has no effect")
+                        .help("join the two into one line"),
+                );
             }
         }
     }

@@ -52,8 +52,11 @@ fn check_job(queued: &Queued, report: &mut Report) {
     let words = job.arguments.iter().filter(|word| !word.text.contains(' '));
     for value in paths.chain(environment).chain(words) {
         let name = variable(&value.text).or(value.text.starts_with("~/").then_some("~"));
-        if let Some(name) = name.filter(|name| line(value).contains(name) && !runs_a_shell(queued))
-        {
+        if let Some(name) = name.filter(|name| {
+            line(value).contains(name)
+                && !line(value).contains(&format!("'{name}"))
+                && !runs_a_shell(queued)
+        }) {
             let help =
                 "write `$(name)` for a macro, or `$ENV(NAME)` for the submitter's environment";
             warn(

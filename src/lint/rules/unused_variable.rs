@@ -18,7 +18,11 @@ node that uses it is enough.",
 
 fn check_node(description: &Description, report: &mut Report) {
     let (node, notes) = (description.node, description.notes);
-    for var in description.vars {
+    for var in description
+        .vars
+        .iter()
+        .filter(|_| description.first_job.is_some())
+    {
         let is_overridden = || {
             notes
                 .overridden

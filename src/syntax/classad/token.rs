@@ -37,10 +37,13 @@ pub fn tokens(text: &str) -> Result<Vec<Token>, Error> {
     let mut found = Vec::new();
     let mut start = 0;
     while start < text.len() {
-        let (kind, length) = first(&text[start..]).map_err(|(message, length)| Error {
-            message,
-            range: start..start + length,
-        })?;
+        let (kind, length) =
+            first(&text[start..], text[..start].ends_with('-')).map_err(|(message, length)| {
+                Error {
+                    message,
+                    range: start..start + length,
+                }
+            })?;
         let range = start..start + length;
         start = range.end;
         found.extend(kind.map(|kind| Token { kind, range }));
@@ -52,7 +55,7 @@ pub fn tokens(text: &str) -> Result<Vec<Token>, Error> {
 type Fault = (String, usize);
 
 /// The kind and length of what `rest` begins with; no kind for blanks and comments.
-fn first(rest: &str) -> Result<(Option<Kind>, usize), Fault> {
+fn first(rest: &str, after_minus: bool) -> Result<(Option<Kind>, usize), Fault> {
     let bytes = rest.as_bytes();
     let (kind, length) = match bytes {
         [b' ' | b'\t'..=b'\r', ..] => return Ok((None, 1)),
@@ -61,7 +64,7 @@ fn first(rest: &str) -> Result<(Option<Kind>, usize), Fault> {
             let end = rest[2..].find("*/").map(|at| (None, at + 4));
             return end.ok_or(("this comment is never closed".into(), 2));
         }
-        [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => (Kind::Number, number(rest)?),
+        [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => (Kind::Number, number(rest, after_minus)?),
         [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..] => {
             let length = word_length(bytes);
             (word_kind(&rest[..length]), length)
@@ -109,7 +112,7 @@ fn word_kind(word: &str) -> Kind {
     }
 }
 
-fn number(rest: &str) -> Result<usize, Fault> {
+fn number(rest: &str, after_minus: bool) -> Result<usize, Fault> {
     let bytes = rest.as_bytes();
     let digits = |from: usize| {
         bytes[from..]
@@ -135,7 +138,8 @@ fn number(rest: &str) -> Result<usize, Fault> {
         let length = end + suffix;
         return Err((format!("`{}` is not a number", &rest[..length]), length));
     }
-    if end == whole && whole > 1 && bytes[0] == b'0' {
+    // HTCondor looks at the first character, which may be the sign.
+    if end == whole && whole > 1 && bytes[0] == b'0' && !after_minus {
         return Err(("a whole number cannot begin with 0".into(), end));
     }
     Ok(end)
