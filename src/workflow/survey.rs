@@ -219,6 +219,22 @@ impl Surveyor<'_> {
             bytes: text.len() as u64,
             ..Size::default()
         };
+        if !text.contains('\n') && text.trim_ascii().contains('\r') {
+            let message =
+                "these lines end in a bare carriage return, so HTCondor reads them as one";
+            let problem = Problem::new(
+                ProblemKind::Syntax,
+                Span {
+                    source,
+                    start: 0,
+                    end: 0,
+                },
+                message,
+            );
+            self.survey
+                .problems
+                .push(problem.with_help("save the file with LF or CRLF line endings"));
+        }
         let (mut nested, mut submits) = (Vec::new(), false);
         for statement in Reader::new(text, self.sources.whole(source), self.dialect) {
             size.statements += 1;

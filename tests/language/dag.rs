@@ -147,6 +147,11 @@ fn a_file_as_people_save_it_reads_like_a_clean_one() {
 }
 
 #[test]
+fn bare_carriage_returns_do_not_pass_for_an_empty_dag() {
+    check_both("# note\rJOB A s\r", "Syntax@1");
+}
+
+#[test]
 fn other_bytes_outside_comments_are_never_rewritten() {
     let read =
         |dag: &[u8], submit: &[u8]| read(&Project::new(&[("a.dag", dag), ("s", submit)]).load(NEW));
