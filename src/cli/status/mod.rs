@@ -87,8 +87,7 @@ pub fn run(args: Args) -> Outcome {
         let goes_on = args.watch && run.state.is_live();
         if shown.as_ref() != Some(&report) {
             match args.format {
-                Format::Json if args.watch => writeln!(out, "{}", serde_json::json!(report))?,
-                Format::Json => writeln!(out, "{:#}", serde_json::json!(report))?,
+                Format::Json => write_json(&mut out, &report, args.watch)?,
                 Format::Text if args.watch && io::stdout().is_terminal() => {
                     lines_shown = text::redraw(&report, args.all, goes_on, lines_shown)?;
                 }
@@ -113,6 +112,14 @@ pub fn run(args: Args) -> Outcome {
         started = Instant::now();
         run.refresh()?;
     }
+}
+
+fn write_json(out: &mut impl Write, report: &Report, on_one_line: bool) -> io::Result<()> {
+    match on_one_line {
+        true => serde_json::to_writer(&mut *out, report)?,
+        false => serde_json::to_writer_pretty(&mut *out, report)?,
+    }
+    writeln!(out)
 }
 
 impl DagArgs {

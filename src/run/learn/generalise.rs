@@ -205,14 +205,11 @@ mod tests {
 
     const MB: u64 = 1_000_000;
 
-    /// Each node is one job: its VARS value `s`, its seconds, and its outputs.
-    fn check(
-        nodes: &[(&str, u64, &[(&str, u64)])],
-        seconds: f64,
-        outputs: &[(&str, u64)],
-        exceptions: &[u32],
-    ) {
-        let observe = |(index, &(s, seconds, outputs)): (usize, &(&str, u64, &[(&str, u64)]))| {
+    /// One job: its VARS value `s`, its seconds, and its outputs.
+    type Node<'a> = (&'a str, u64, &'a [(&'a str, u64)]);
+
+    fn check(nodes: &[Node], seconds: f64, outputs: &[(&str, u64)], exceptions: &[u32]) {
+        let observe = |(index, &(s, seconds, outputs)): (usize, &Node)| {
             let outputs = outputs
                 .iter()
                 .map(|&(file, bytes)| (file.into(), Size { bytes, files: None }));
@@ -245,7 +242,7 @@ mod tests {
 
     #[test]
     fn a_name_that_only_happens_to_hold_a_value_does_not_mislead() {
-        let nodes: &[(_, _, &[_])] = &[
+        let nodes: &[Node] = &[
             ("0", 10, &[("0.part0", 1000)]),
             ("1", 21, &[("1.part0", 1237)]),
         ];
@@ -254,7 +251,7 @@ mod tests {
 
     #[test]
     fn a_file_that_few_jobs_make_is_not_expected_of_all() {
-        let nodes: &[(_, _, &[_])] = &[
+        let nodes: &[Node] = &[
             ("a", 0, &[("a.out", 5), ("core", 9)]),
             ("b", 0, &[("b.out", 5)]),
             ("c", 0, &[("c.out", 5)]),
@@ -264,7 +261,7 @@ mod tests {
 
     #[test]
     fn a_much_larger_or_slower_node_is_kept_apart_and_out_of_the_mean() {
-        let nodes: &[(_, _, &[_])] = &[
+        let nodes: &[Node] = &[
             ("a", 100, &[("a.out", 20 * MB)]),
             ("b", 100, &[("b.out", 900 * MB)]),
             ("c", 200, &[("c.out", 30 * MB)]),

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use crate::condor::{self, Ad, ToolError, classad_string, queue, submit_value};
+use crate::condor::{self, Ad, ToolError, classad_string, queue};
 use crate::syntax::Text;
 
 /// After a day without a reader, a machine is taken to have lost a data set.
@@ -50,7 +50,7 @@ pub struct Dataset {
     /// When each machine last read it.
     reads: BTreeMap<Text, u64>,
     /// The machines to ask for, the latest reader first.
-    warm: Vec<Text>,
+    pub warm: Vec<Text>,
     /// Since when readers have been waiting with every warm machine full.
     crowded_since: Option<u64>,
 }
@@ -74,10 +74,14 @@ impl Dataset {
     }
 
     /// Asks where readers run, where they ran since `since`, and what the machines advertise.
-    /// Returns whether any reader is idle. `own` selects this plan's jobs.
+    /// Returns whether a reader of this plan, or a priming job, is idle.
+    /// `own` selects this plan's jobs.
     pub fn refresh(&mut self, own: &str, since: u64, now: u64) -> Result<bool, ToolError> {
         let reader = format!("Needs_{} =?= true", self.name);
-        let queued = queue::jobs(&reader, &[READER_ATTRIBUTES, &[own]].concat())?;
+        let queued = queue::jobs(
+            &reader,
+            &[READER_ATTRIBUTES, &[own, "LocalityPriming"]].concat(),
+        )?;
         // A priming job fails on a machine that lacks the data set.
         let has_read = format!("{reader} && (LocalityPriming =!= true || ExitCode =?= 0)");
         let older = format!("JobStatus == 4 && EnteredCurrentStatus < {since}");
@@ -86,11 +90,11 @@ impl Dataset {
             self.note_reader(job, now);
         }
         let with_room = self.choose_machines(&self.ask_machines()?, now);
-        let waits = |job: &Ad| job.is_true(own) && job.number("JobStatus") == Some(1);
-        let any_idle = queued.iter().any(waits);
-        let crowded = any_idle && !with_room && !self.warm.is_empty();
+        let is_idle = |job: &&Ad| job.number("JobStatus") == Some(1);
+        let any_idle = |mark| queued.iter().filter(is_idle).any(|job| job.is_true(mark));
+        let crowded = any_idle(own) && !with_room && !self.warm.is_empty();
         self.crowded_since = crowded.then(|| self.crowded_since.unwrap_or(now));
-        Ok(any_idle)
+        Ok(any_idle(own) || any_idle("LocalityPriming"))
     }
 
     fn note_reader(&mut self, job: &Ad, now: u64) {
@@ -179,30 +183,6 @@ impl Dataset {
     pub fn latest_attribute(&self) -> (String, String) {
         let machine = self.warm.first().map_or("", Text::as_str);
         (format!("Latest_{}", self.name), classad_string(machine))
-    }
-
-    /// Starts a job that reads the whole data set, unless a machine has it or is about to.
-    pub fn prime(&self) -> Result<Option<u32>, ToolError> {
-        let priming = format!("LocalityPriming =?= true && Needs_{} =?= true", self.name);
-        if !self.warm.is_empty() || !queue::jobs(&priming, &["ClusterId"])?.is_empty() {
-            return Ok(None);
-        }
-        self.priming_job().as_deref().map(queue::submit).transpose()
-    }
-
-    fn priming_job(&self) -> Option<String> {
-        let name = &self.name;
-        let script =
-            "test -e \"$0\" || exit; find -L \"$0\" -type f -exec cat {} + >/dev/null; exit 0";
-        let arguments = submit_value(&condor::quote_arguments(&["-c", script, &self.path]))?;
-        Some(format!(
-            "executable = /bin/sh\ntransfer_executable = false\narguments = {arguments}\n\
-             initialdir = /\nshould_transfer_files = YES\ntransfer_output_files = \"\"\n\
-             request_cpus = 1\nrequest_memory = 128MB\nrequest_disk = 10MB\n\
-             batch_name = prime {name}\nnotification = never\nperiodic_remove = JobStatus == 5\n\
-             MY.LocalityPriming = true\nMY.Needs_{name} = true\nMY.LocalityDatasets = \"{name}\"\n\
-             queue\n"
-        ))
     }
 }
 

@@ -5,8 +5,10 @@
 //! up to date. Without the placer, every job still runs.
 
 mod affinity;
+mod machines;
 mod pack;
 mod placer;
+mod prime;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};

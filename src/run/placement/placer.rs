@@ -19,6 +19,7 @@ use crate::condor::queue;
 /// but on average they are this far apart.
 const AVERAGE_PAUSE: Duration = Duration::from_secs(10);
 const BURST_ROUNDS: u32 = 60;
+const SHORTEST_PAUSE: Duration = Duration::from_secs(2);
 const LONGEST_PAUSE_WHILE_JOBS_WAIT: Duration = Duration::from_secs(15);
 const LONGEST_PAUSE: Duration = Duration::from_secs(300);
 
@@ -93,10 +94,10 @@ impl Rounds {
     /// A round follows each event, and more follow at growing intervals, since the collector
     /// learns of a change some seconds late.
     fn follow(&mut self, events: &Receiver<()>) {
-        let (mut pause, mut paid_until) = (LONGEST_PAUSE_WHILE_JOBS_WAIT, Instant::now());
+        let (mut pause, mut paid_until) = (SHORTEST_PAUSE, Instant::now());
         loop {
             pause = match events.recv_timeout(pause) {
-                Ok(()) => Duration::from_secs(2),
+                Ok(()) => SHORTEST_PAUSE,
                 Err(RecvTimeoutError::Timeout) => pause * 2,
                 Err(RecvTimeoutError::Disconnected) => return,
             };

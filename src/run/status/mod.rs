@@ -3,6 +3,7 @@
 mod bytes;
 mod jobs;
 mod last_run;
+mod member;
 mod node;
 mod scripts;
 

@@ -6,7 +6,6 @@ use super::jobs::JobRun;
 use super::{DagState, LastRun};
 use crate::condor::log::{EventKind, Exit, JobId, NodeProgress, Phase};
 use crate::flow::{initial_dir, path};
-use crate::run::state::{self, NodeState, REMOVED};
 use crate::syntax::Text;
 use crate::workflow::{Binding, CLUSTER, NodeId, NodeKind, UNKNOWN};
 
@@ -100,68 +99,6 @@ fn of_node(run: &LastRun, id: NodeId) -> NodeStatus {
 }
 
 impl NodeStatus {
-    fn describe_member(&mut self, run: &LastRun, id: NodeId, member: &NodeState) {
-        self.retries = member.retries_used;
-        self.reason = member
-            .alone
-            .as_ref()
-            .map(|why| format!("runs as written: {why}"));
-        let failed = member.results.values().find(|result| !result.succeeded());
-        match failed.or(member.results.values().next()) {
-            Some(result) => {
-                self.machine.clone_from(&result.machine);
-                self.seconds = member.results.values().map(|result| result.seconds).max();
-            }
-            None if member.as_written.is_some() => self.describe_last_job(run),
-            None => {}
-        }
-        match &member.phase {
-            state::Phase::Waiting => {}
-            state::Phase::Done => self.state = State::Done,
-            state::Phase::Staged | state::Phase::Ran => {
-                self.state = State::Running;
-                self.reason = Some("its job has ended; scripts are due".into());
-            }
-            state::Phase::Running { under } => {
-                if let Some((submitter, progress)) = run.submitter_of(under) {
-                    self.job_of = Some(submitter.clone()).filter(|name| *name != self.name);
-                    self.describe_queued(progress);
-                }
-            }
-            state::Phase::Failed => {
-                self.state = State::Failed;
-                match (member.exit(), failed) {
-                    (
-                        _,
-                        Some(state::JobResult {
-                            missing: Some(output),
-                            status: 0,
-                            ..
-                        }),
-                    ) => {
-                        self.reason = Some(format!("it did not make its output {output}"));
-                    }
-                    (REMOVED, _) => self.reason = Some("its job was removed".into()),
-                    (code @ 1.., _) => self.exit_code = Some(code),
-                    (signal @ -64..=-1, _) => self.signal = Some(-signal),
-                    _ if member.results.is_empty() && member.as_written.is_none() => {
-                        self.reason =
-                            Some("its PRE script failed, or its job could not be submitted".into());
-                    }
-                    _ => self.reason = Some("its POST script failed".into()),
-                }
-                let run_dir = run.workflow.request.run_dir.to_string_lossy();
-                let stderr = failed
-                    .or(member.results.values().next())
-                    .and_then(|result| result.stderr.as_ref());
-                self.stderr = stderr.map(|file| path::resolve(&run_dir, "", file));
-                if member.as_written.is_some() {
-                    self.find_stderr(run, id);
-                }
-            }
-        }
-    }
-
     fn describe_plain(&mut self, run: &LastRun, id: NodeId) {
         let control = run.workflow.node(id).control();
         let (progress, script) = (
@@ -205,7 +142,7 @@ impl NodeStatus {
         jobs.clone().find(has_failed).or(jobs.next())
     }
 
-    fn describe_last_job(&mut self, run: &LastRun) {
+    pub(super) fn describe_last_job(&mut self, run: &LastRun) {
         if let Some((id, job)) = self.telling_job(run) {
             self.machine.clone_from(&job.machine);
             self.seconds = run
@@ -217,7 +154,7 @@ impl NodeStatus {
     }
 
     /// Of several jobs, the one that most needs attention stands for all.
-    fn describe_queued(&mut self, progress: &NodeProgress) {
+    pub(super) fn describe_queued(&mut self, progress: &NodeProgress) {
         let state = |latest: &EventKind| match latest {
             EventKind::Held { .. } => State::Held,
             EventKind::Executing { .. } => State::Running,
@@ -269,7 +206,7 @@ impl NodeStatus {
     }
 
     /// By evaluating the submit description as DAGMan did for the try that failed.
-    fn find_stderr(&mut self, run: &LastRun, id: NodeId) {
+    pub(super) fn find_stderr(&mut self, run: &LastRun, id: NodeId) {
         let Some((
             &JobId {
                 cluster, process, ..
