@@ -17,7 +17,7 @@ use crate::run::{bind, supervisor};
 ///
 /// Your own files stay, and so do the rescue files and what was learned.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  condor-locality clean main.dag")]
+#[command(after_help = "Examples:\n  condor-locality clean main.dag")]
 pub struct Args {
     /// The DAG file that was planned; of several, the first
     dag: PathBuf,

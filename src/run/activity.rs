@@ -1,8 +1,9 @@
 //! Whether a plan is in use, so that it is never changed under a running DAGMan.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::site::Site;
+use crate::condor::beside;
 use crate::emit::PlanDir;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,12 +18,6 @@ pub enum Activity {
     Queued,
 }
 
-pub fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
-    let mut name = path.as_os_str().to_owned();
-    name.push(suffix);
-    name.into()
-}
-
 /// `dag` is the user's first DAG file. The planned copy counts too, since it can be submitted by hand.
 pub fn of(dir: &PlanDir, dag: &Path) -> Activity {
     let dags = [dag.to_owned(), dir.dag(&[dag.to_owned()], 0)];
@@ -33,10 +28,10 @@ pub fn of(dir: &PlanDir, dag: &Path) -> Activity {
     });
     let logged = dags
         .each_ref()
-        .map(|dag| last_dagman(&with_suffix(dag, ".dagman.log")));
+        .map(|dag| last_dagman(&beside(dag, ".dagman.log")));
     if is_locked || logged.contains(&Activity::Queued) {
         Activity::Queued
-    } else if dags.iter().any(|dag| with_suffix(dag, ".lock").exists()) {
+    } else if dags.iter().any(|dag| beside(dag, ".lock").exists()) {
         Activity::Interrupted
     } else {
         logged[0]

@@ -9,7 +9,7 @@ use super::cache;
 use super::files::{move_into_place, set_mode};
 use super::site::log;
 use super::state::{Group, NodeState, Phase};
-use crate::emit::HookExit;
+use crate::emit::{HookExit, physical};
 
 impl Group<'_> {
     /// Advances every member that needs no script to do so.
@@ -46,6 +46,21 @@ impl Group<'_> {
                 for ((keep, digest), machine) in root.kept.iter().zip(result.machine.iter().cycle())
                 {
                     cache::offer(self.site, keep, digest, machine)?;
+                }
+            }
+            for temporary in self
+                .record
+                .droppable
+                .iter()
+                .filter(|temporary| temporary.readers.iter().max() == Some(&member))
+            {
+                let path = physical(&self.site.manifest.run_dir.join(&temporary.path));
+                if result
+                    .outputs
+                    .iter()
+                    .any(|output| path == output.path.as_str())
+                {
+                    fs_err::write(self.site.final_output_marker(&temporary.path), "")?;
                 }
             }
             if let Some(missing) = &result.missing {

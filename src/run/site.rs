@@ -72,6 +72,11 @@ impl Site {
         self.path("succeeded").join(node.0.to_string())
     }
 
+    /// A hook makes this file when the last reader of a temporary has brought it back changed.
+    pub fn final_output_marker(&self, temporary: &str) -> PathBuf {
+        self.path(format!("final-{}", short_digest(temporary.as_bytes())))
+    }
+
     pub fn nodes_log(&self) -> PathBuf {
         NodesLog::path_for(&self.planned_dag())
     }

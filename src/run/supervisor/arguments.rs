@@ -30,7 +30,7 @@ impl Arguments {
     /// DAGMan recovers if this file is there when it starts, and removes it when it has ended.
     pub fn lock_file(&self) -> PathBuf {
         let default = || {
-            crate::run::activity::with_suffix(
+            crate::condor::beside(
                 self.dags().first().map_or(Path::new(""), |dag| dag),
                 ".lock",
             )

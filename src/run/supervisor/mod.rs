@@ -2,6 +2,7 @@
 //! view of the run (rescue files, logs, the halt file) where plain DAGMan would have it.
 
 mod arguments;
+mod recovery;
 mod rescue;
 mod scratch;
 mod sweep;
@@ -20,12 +21,12 @@ pub use self::arguments::Arguments;
 pub use self::scratch::clear_scratch;
 use self::sweep::Sweeper;
 use self::waker::Waker;
-use super::activity::with_suffix;
 use super::collect::OUR_REMOVAL;
 use super::files::remove_tree;
 use super::placement::Placer;
 use super::site::{Site, log};
 use crate::condor::Tool;
+use crate::condor::beside;
 use crate::condor::log::{Event, EventKind, NodesLog};
 use crate::emit::PlanDir;
 
@@ -79,6 +80,7 @@ fn open_run(dir: PlanDir, arguments: &Arguments) -> io::Result<Site> {
     let site = match Site::of_last_run(dir.clone())?.filter(|_| arguments.recovers()) {
         Some(site) => {
             site.continue_under_running_dagman()?;
+            recovery::renumber_skips(&site.nodes_log())?;
             site
         }
         None => {
@@ -170,8 +172,8 @@ fn remove_held_runners(events: &[Event]) {
 }
 
 fn mirror_halt_file(site: &Site) -> io::Result<()> {
-    let planned = with_suffix(&site.planned_dag(), ".halt");
-    match with_suffix(&users_dag(site), ".halt").exists() {
+    let planned = beside(&site.planned_dag(), ".halt");
+    match beside(&users_dag(site), ".halt").exists() {
         true => fs_err::write(planned, ""),
         false => remove_tree(&planned),
     }
@@ -181,8 +183,8 @@ fn hand_out_records(site: &Site) -> io::Result<()> {
     let suffixes = [".nodes.log", ".metrics"];
     for suffix in &suffixes[..if site.manifest.lone_submit_file { 1 } else { 2 }] {
         let (planned, theirs) = (
-            with_suffix(&site.planned_dag(), suffix),
-            with_suffix(&users_dag(site), suffix),
+            beside(&site.planned_dag(), suffix),
+            beside(&users_dag(site), suffix),
         );
         remove_tree(&theirs)?;
         if planned.exists() {

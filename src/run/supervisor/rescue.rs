@@ -7,9 +7,9 @@ use std::path::PathBuf;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Arguments;
+use crate::condor::beside;
 use crate::condor::rescue;
 use crate::emit::{GroupRecord, LEAD_PREFIX, Watchlist, write_atomically};
-use crate::run::activity::with_suffix;
 use crate::run::files::remove_tree;
 use crate::run::site::{Site, log};
 use crate::run::state::{Group, GroupState, NodeState, Phase};
@@ -52,7 +52,7 @@ pub fn bring_in(site: &Site, arguments: &Arguments) -> io::Result<Names> {
         let copy = rescue::path(&planned, number);
         remove_tree(&copy)?;
         if rescue::path(&theirs, number).exists() {
-            remove_tree(&with_suffix(&copy, ".old"))?;
+            remove_tree(&beside(&copy, ".old"))?;
             fs_err::write(copy, BROUGHT_IN)?;
         }
     }
@@ -121,11 +121,11 @@ pub fn hand_out(site: &Site) -> io::Result<()> {
     }
     // Going back to an earlier rescue file sets the later ones aside.
     for number in (1..=HIGHEST_NUMBER)
-        .filter(|&number| with_suffix(&rescue::path(&planned, number), ".old").exists())
+        .filter(|&number| beside(&rescue::path(&planned, number), ".old").exists())
     {
         let path = rescue::path(&theirs, number);
         if path.exists() {
-            fs_err::rename(&path, with_suffix(&path, ".old"))?;
+            fs_err::rename(&path, beside(&path, ".old"))?;
         }
     }
     let Some(rescue) = rescue::latest(&planned)? else {

@@ -1,11 +1,12 @@
 //! Deletes each temporary file once every node that may need it has succeeded.
 
 use std::io;
+use std::time::SystemTime;
 
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::condor::log::{Event, Tracker};
+use crate::condor::log::{Event, EventKind, Tracker};
 use crate::emit::{Watched, Watchlist};
 use crate::plan::Temporary;
 use crate::run::files::remove_tree;
@@ -23,6 +24,8 @@ pub struct Sweeper<'a> {
     waiting: Vec<usize>,
     /// By node that has not succeeded yet: the temporaries that wait for it.
     waited_for: FxHashMap<NodeId, Vec<usize>>,
+    /// By temporary: when it was last modified, as its latest reader found it.
+    last_read: FxHashMap<usize, Option<SystemTime>>,
 }
 
 impl<'a> Sweeper<'a> {
@@ -60,6 +63,7 @@ impl<'a> Sweeper<'a> {
                 .collect(),
             temporaries,
             waited_for,
+            last_read: FxHashMap::default(),
         };
         finished.iter().for_each(|name| sweeper.succeed(name));
         Ok(sweeper)
@@ -67,6 +71,9 @@ impl<'a> Sweeper<'a> {
 
     pub fn tick(&mut self, events: &[Event]) {
         for event in events {
+            if event.kind == EventKind::Submitted {
+                self.note_reading(&event.node);
+            }
             if self
                 .nodes
                 .get(&event.node)
@@ -79,14 +86,12 @@ impl<'a> Sweeper<'a> {
 
     /// Some files may be needed by any node, and so wait for the whole workflow.
     pub fn finish(self, succeeded: bool) {
-        let is_due = |&(temporary, &waiting): &(&Temporary, &usize)| {
-            succeeded && temporary.guards.is_none() && waiting == 0
+        let is_due = |&number: &usize| {
+            succeeded && self.temporaries[number].guards.is_none() && self.waiting[number] == 0
         };
-        self.temporaries
-            .iter()
-            .zip(&self.waiting)
+        (0..self.temporaries.len())
             .filter(is_due)
-            .for_each(|(temporary, _)| self.delete(temporary));
+            .for_each(|number| self.delete(number));
     }
 
     fn succeed(&mut self, name: &str) {
@@ -106,12 +111,44 @@ impl<'a> Sweeper<'a> {
         for number in self.waited_for.remove(&node.id).unwrap_or_default() {
             self.waiting[number] -= 1;
             if self.waiting[number] == 0 && self.temporaries[number].guards.is_some() {
-                self.delete(&self.temporaries[number]);
+                self.delete(number);
             }
         }
     }
 
-    fn delete(&self, temporary: &Temporary) {
+    /// Notes the state of what a node is about to read.
+    fn note_reading(&mut self, name: &str) {
+        for node in self.nodes.get(name).into_iter().flatten() {
+            for &number in self.waited_for.get(&node.id).into_iter().flatten() {
+                let temporary = &self.temporaries[number];
+                if !temporary.stays_on_machine && temporary.readers.contains(&node.id) {
+                    self.last_read.insert(number, self.modified(temporary));
+                }
+            }
+        }
+    }
+
+    fn modified(&self, temporary: &Temporary) -> Option<SystemTime> {
+        self.site
+            .manifest
+            .run_dir
+            .join(&temporary.path)
+            .metadata()
+            .ok()?
+            .modified()
+            .ok()
+    }
+
+    /// A file that its last reader has changed is a final output, whatever its name.
+    fn delete(&self, number: usize) {
+        let temporary = &self.temporaries[number];
+        let as_read = self.last_read.get(&number).copied().flatten();
+        if as_read.is_some() && as_read != self.modified(temporary)
+            || self.site.final_output_marker(&temporary.path).exists()
+        {
+            return;
+        }
+        let _ = crate::run::learn::note_deletion(self.site, &temporary.path);
         if let Err(error) = remove_tree(&self.site.manifest.run_dir.join(&temporary.path)) {
             log(&self.site.dir, error);
         }
