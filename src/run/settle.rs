@@ -58,7 +58,7 @@ impl Group<'_> {
                 if result
                     .outputs
                     .iter()
-                    .any(|output| path == output.path.as_str())
+                    .any(|output| path == Path::new(&output.path))
                 {
                     fs_err::write(self.site.final_output_marker(&temporary.path), "")?;
                 }
