@@ -6,8 +6,9 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
+use super::assume::Chosen;
 use super::load::Loaded;
-use super::{Failure, Outcome, submit};
+use super::{Failure, Outcome};
 use crate::emit::{self, HookExit, Manifest, PlanDir};
 use crate::flow::path::within;
 use crate::run::activity;
@@ -153,12 +154,15 @@ fn plan_subdag(
         settings.temporary.clear();
     }
     let mut loaded = Loaded::new(request, settings)?;
-    loaded.assumed = submit::assumptions(
-        &loaded,
-        config,
-        outer.assumed.dagman.clone(),
-        arguments.has("-AlwaysRunPost").then_some(true),
-    );
+    let chosen = Chosen {
+        config_file: config,
+        dagman: outer.assumed.dagman.clone(),
+        always_run_post: arguments.has("-AlwaysRunPost").then_some(true),
+        direct_submit: arguments.number("-SubmitMethod").map(|method| method != 0),
+    };
+    if loaded.assume(chosen).is_some() {
+        return Err(refusal());
+    }
     let mut decision = loaded.decide()?;
     let kept = outer.kept_from_subdags.clone().unwrap_or_default();
     decision.plan.temporaries.retain(|temporary| {
@@ -173,9 +177,6 @@ fn plan_subdag(
         .kept_from_subdags
         .iter_mut()
         .for_each(|own| own.extend(kept.iter().cloned()));
-    if loaded.obstacle().is_some() {
-        return Err(refusal());
-    }
     emit::write(&loaded.workflow, &decision.plan, &manifest, &dir)?;
     Ok(dir)
 }

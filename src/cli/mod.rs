@@ -1,5 +1,6 @@
 //! The command line: one file per command.
 
+mod assume;
 mod clean;
 mod condor_options;
 mod doctor;

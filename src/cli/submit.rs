@@ -7,11 +7,11 @@ use std::process::{Command, ExitCode};
 
 use miette::miette;
 
+use super::assume::Chosen;
 use super::condor_options::CondorOptions;
 use super::load::{LoadArgs, Loaded};
 use super::{Failure, Outcome};
 use crate::condor;
-use crate::emit::{Assumptions, KNOBS, SITE_DEFAULTS};
 use crate::run::activity::{self, Activity};
 use crate::run::prepack;
 
@@ -73,7 +73,7 @@ pub fn run(mut args: Args) -> Outcome {
     if !args.ignore_errors && !recovers {
         lint(&mut loaded, &options)?;
     }
-    let obstacle = match loaded.obstacle() {
+    let obstacle = match loaded.assume(chosen(&options, &loaded.workflow.request.run_dir)) {
         _ if options.has("remote") => Some("a plan cannot follow it to another access point"),
         _ if recovers && !activity::owns_interrupted_run(&loaded.dir) => {
             Some("plain DAGMan began this run, and must recover it")
@@ -87,7 +87,7 @@ pub fn run(mut args: Args) -> Outcome {
         }
         None => {
             if !recovers {
-                plan(&mut loaded, &options)?;
+                plan(&loaded, &options)?;
             }
             options.set("dagman", Some(loaded.dir.supervisor().into()));
         }
@@ -109,6 +109,19 @@ pub fn run(mut args: Args) -> Outcome {
         .map_or(ExitCode::FAILURE, |code| ExitCode::from(code as u8)))
 }
 
+fn chosen(options: &CondorOptions, run_dir: &Path) -> Chosen {
+    let runs_post = options.has("alwaysrunpost");
+    Chosen {
+        config_file: options.value("config").map(|path| run_dir.join(path)),
+        dagman: options
+            .value("dagman")
+            .map(PathBuf::from)
+            .or_else(|| find_program("condor_dagman")),
+        always_run_post: (runs_post || options.has("dontalwaysrunpost")).then_some(runs_post),
+        direct_submit: options.value("submitmethod").map(|method| method != "0"),
+    }
+}
+
 fn lint(loaded: &mut Loaded, options: &CondorOptions) -> Result<(), Failure> {
     let number = |name| options.value(name)?.to_str()?.parse::<u32>().ok();
     let dags = &loaded.workflow.request.files;
@@ -120,20 +133,10 @@ fn lint(loaded: &mut Loaded, options: &CondorOptions) -> Result<(), Failure> {
     super::lint::before_submitting(loaded, rescue.as_ref())
 }
 
-fn plan(loaded: &mut Loaded, options: &CondorOptions) -> Result<(), Failure> {
+fn plan(loaded: &Loaded, options: &CondorOptions) -> Result<(), Failure> {
     if options.has("force") {
         activity::abandon_interrupted_run(&loaded.dir)?;
     }
-    let config_file = options
-        .value("config")
-        .map(|path| loaded.workflow.request.run_dir.join(path));
-    let dagman = options
-        .value("dagman")
-        .map(PathBuf::from)
-        .or_else(|| find_program("condor_dagman"));
-    let always_run_post = (options.has("alwaysrunpost") || options.has("dontalwaysrunpost"))
-        .then(|| options.has("alwaysrunpost"));
-    loaded.assumed = assumptions(loaded, config_file, dagman, always_run_post);
     let decision = loaded.decide()?;
     loaded.write(&decision)?;
     prepack::pack_first_inputs(&loaded.dir, loaded.manifest(&decision));
@@ -150,65 +153,6 @@ fn plan(loaded: &mut Loaded, options: &CondorOptions) -> Result<(), Failure> {
         "condor-locality: {grouped} of {node_count} nodes run in {group_count} groups; `plan` and `explain` tell more"
     );
     Ok(())
-}
-
-/// Asks the pool and the configuration what the plan must fit.
-pub fn assumptions(
-    loaded: &Loaded,
-    config_file: Option<PathBuf>,
-    dagman: Option<PathBuf>,
-    always_run_post: Option<bool>,
-) -> Assumptions {
-    let (pool, values) = rayon::join(condor::pool_shape, || {
-        condor::config_values(KNOBS.map(|(knob, _)| knob))
-    });
-    let differing = KNOBS.iter().zip(values).filter(|((_, stock), value)| {
-        value
-            .as_ref()
-            .is_some_and(|value| !value.eq_ignore_ascii_case(stock))
-    });
-    let mut chosen: Vec<String> = differing.map(|((knob, _), _)| knob.to_string()).collect();
-    let exported = std::env::vars_os().filter_map(|(name, _)| {
-        Some(
-            name.to_str()?
-                .to_ascii_uppercase()
-                .strip_prefix("_CONDOR_")?
-                .to_owned(),
-        )
-    });
-    let site_runs_post = chosen.iter().any(|knob| knob == "DAGMAN_ALWAYS_RUN_POST");
-    chosen.extend(exported.filter(|name| KNOBS.iter().any(|(knob, _)| knob == name)));
-    let mut tuning = loaded.assumed.tuning.clone();
-    tuning.config_file = config_file.or(tuning.config_file);
-    let own = tuning
-        .config_file
-        .as_ref()
-        .and_then(|file| fs_err::read(file).ok())
-        .and_then(|text| {
-            let text = String::from_utf8_lossy(&text).to_ascii_uppercase();
-            let mut settings = text.lines().filter_map(|line| line.split_once('='));
-            Some(
-                settings
-                    .rfind(|(name, _)| name.trim() == "DAGMAN_ALWAYS_RUN_POST")?
-                    .1
-                    .trim()
-                    .starts_with(['T', '1']),
-            )
-        });
-    tuning.always_run_post = always_run_post.or(own).unwrap_or(site_runs_post);
-    tuning.chosen = chosen;
-    let defaults = SITE_DEFAULTS
-        .into_iter()
-        .zip(condor::config_values(SITE_DEFAULTS));
-    let defaults = defaults
-        .filter_map(|(name, value)| Some((name.to_owned(), value?)))
-        .collect();
-    Assumptions {
-        pool,
-        tuning,
-        defaults,
-        dagman,
-    }
 }
 
 fn find_program(name: &str) -> Option<PathBuf> {

@@ -11,12 +11,11 @@ use crate::syntax::Version;
 use crate::workflow::Workflow;
 
 /// The settings that we change, each with HTCondor's default.
-pub const KNOBS: [(&str, &str); 5] = [
+pub const KNOBS: [(&str, &str); 4] = [
     ("DAGMAN_SUBMIT_DEPTH_FIRST", "false"),
     ("DAGMAN_USER_LOG_SCAN_INTERVAL", "5"),
     ("DAGMAN_HOLD_CLAIM_TIME", "20"),
     ("DAGMAN_MAX_PRE_SCRIPTS", "20"),
-    ("DAGMAN_ALWAYS_RUN_POST", "false"),
 ];
 
 /// What the user or the site has chosen already.

@@ -117,10 +117,9 @@ fn odd_path<'a>(job: &'a Job, executable: &'a Value) -> Option<&'a Value> {
             .chain(&job.stderr)
             .any(|stream| stream.text == path.text)
     };
-    let is_misread_as_remap = |stream: &&Value| {
-        let after_first = stream.text.split_once(';').map_or("", |(_, rest)| rest);
-        stream.text.contains('\\') || stream.text.starts_with(';') || after_first.contains('=')
-    };
+    // HTCondor returns a stream by a remap of its own, which it does not escape.
+    let is_misread_as_remap =
+        |stream: &&Value| job.transfer != Transfer::No && stream.text.contains([';', '\\']);
     let odd_input = |input: &&Value| match is_url(&input.text) {
         true => {
             input.text.ends_with('/')

@@ -8,7 +8,7 @@ use crate::syntax::macros::is_name;
 use crate::syntax::{Span, Version, arithmetic, excerpt};
 
 /// A setting's or command's value as a truth value.
-pub(super) fn boolean(text: &str) -> Option<bool> {
+pub fn boolean(text: &str) -> Option<bool> {
     truth_word(text.trim_ascii()).or_else(|| {
         arithmetic::evaluate(text)
             .ok()

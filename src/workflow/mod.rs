@@ -38,6 +38,7 @@ mod vars;
 
 use std::path::PathBuf;
 
+pub use condition::boolean;
 pub use description::DescriptionId;
 pub use graph::{Graph, Link};
 pub use inspection::{Inspection, Notes};

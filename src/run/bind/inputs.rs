@@ -119,10 +119,12 @@ impl<'a> Filler<'a> {
             pairs.reverse();
             pairs
         });
-        for (name, source) in holders.unique() {
-            let mode = source
-                .metadata()
-                .map_or(0o755, |dir| dir.mode() & 0o777 | 0o700);
+        // One that an earlier step makes comes with its file.
+        for (name, dir) in holders
+            .unique()
+            .filter_map(|(name, source)| Some((name, source.metadata().ok()?)))
+        {
+            let mode = dir.mode() & 0o777 | 0o700;
             filled
                 .lines
                 .add(format_args!("directory {} {mode:o}", word(&text(name))));

@@ -270,8 +270,7 @@ impl<'a> Step<'a> {
     pub fn stream_target<'v>(&self, stream: &'v Value) -> Cow<'v, str> {
         match self.job.remaps.iter().any(|(name, _)| *name == stream.text) {
             true => String::from(self.job.destination(&stream.text)).into(),
-            // HTCondor returns a stream by a remap of its own, which it does not escape.
-            false => stream.text.split(';').next().unwrap_or_default().into(),
+            false => stream.text.as_str().into(),
         }
     }
 
