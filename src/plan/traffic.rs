@@ -56,6 +56,9 @@ pub struct Traffic {
     pub after: Totals,
 }
 
+/// A directory that many jobs fill and many read counts as one file, to keep the work linear.
+const MOST_REPEATED_PARTS: usize = 100_000;
+
 /// Files, each with the leader of the unit that makes it.
 type Parts = smallvec::SmallVec<[(FileId, Option<NodeId>); 1]>;
 
@@ -144,7 +147,7 @@ impl Forecast<'_> {
     /// the leader of its producer. A directory is filled by those who write into it.
     fn parts(&self, read: &Access, unit: &Unit) -> (Volume, Parts) {
         let facts = self.facts;
-        let edges = facts.edges.to(read.node);
+
         let source = |file: FileId| {
             let mut flows = facts
                 .edges
@@ -154,21 +157,16 @@ impl Forecast<'_> {
                 .next_back()
                 .map(|edge| self.partition.leader(edge.producer))
         };
-        let is_filled = facts.edges.nesting.written_inside(read.file).len() > 0
+        let inside = facts.edges.nesting.written_inside(read.file);
+        let is_filled = inside.len() > 0
+            && inside.len() * (facts.flow.readers(read.file).len() - 1) <= MOST_REPEATED_PARTS
             && facts.sizes.bytes(read.file).is_none_or(|bytes| bytes == 0);
-        let mut parts = smallvec::smallvec![(read.file, source(read.file))];
-        if is_filled {
-            let inner = edges.iter().filter(|edge| {
-                facts
-                    .edges
-                    .nesting
-                    .around(edge.file)
-                    .any(|dir| dir == read.file)
-            });
-            parts = inner
-                .map(|edge| (edge.file, Some(self.partition.leader(edge.producer))))
-                .collect();
-        }
+        let mut parts: Parts = match is_filled {
+            true => inside
+                .filter_map(|file| Some((file, Some(source(file)?))))
+                .collect(),
+            false => smallvec::smallvec![(read.file, source(read.file))],
+        };
         let mut whole = Volume::default();
         parts
             .iter()

@@ -3,7 +3,7 @@
 use super::cache::can_pin;
 use super::fit::{self, Obstacle};
 use super::{Decision, MAX_GROUP_NODES, estimate};
-use crate::flow::Edge;
+use crate::flow::{Edge, Traits};
 use crate::workflow::NodeId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -104,12 +104,18 @@ impl Decision<'_> {
             bytes.is_some(),
             bytes.is_some_and(|bytes| bytes < estimate::HEAVY_BYTES),
         );
+        let is_bare = files.is_empty()
+            && !facts
+                .flow
+                .traits(parent)
+                .any(Traits::AUTOMATIC | Traits::IN_PLACE);
         let is_hub = parents
             .as_ref()
             .is_none_or(|parents| parents.len() >= MAX_GROUP_NODES);
         let is_known =
             is_sized && estimate::is_timed(facts, above) && estimate::is_timed(facts, below);
-        let is_settled = is_known || is_light || is_hub || facts.profile(child).job_count > 1;
+        let is_settled =
+            is_known || is_light || is_bare || is_hub || facts.profile(child).job_count > 1;
         match (
             is_join || parents.is_some_and(|parents| parents.len() > 1) && is_only_child,
             is_settled,

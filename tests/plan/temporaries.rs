@@ -118,6 +118,20 @@ fn on_a_shared_file_system_every_later_node_might_read_it() {
 }
 
 #[test]
+fn a_directory_is_predicted_from_the_files_written_into_it() {
+    let case = Case::repeated(
+        3,
+        "p#: > | output = parts/#.tmp\n p# -> all",
+        "all: parts >",
+    );
+    assert_eq!(
+        case.settings(SETTINGS)
+            .decide(|decision| decision.traffic.before.sent.bytes),
+        300
+    );
+}
+
+#[test]
 fn predicted_bytes_leave_out_what_stays() {
     let case =
         Case::new("a: in.dat > x.tmp\n b: in.dat x.tmp > y.tmp\n c: y.tmp > out.dat\n a -> b -> c");
