@@ -17,13 +17,16 @@ use crate::syntax::dag::Var;
 use crate::syntax::{Span, Text};
 use crate::workflow::{self, CLUSTER, Job, Node, NodeId, Transfer, UNKNOWN, Universe, Workflow};
 
+/// A description, and how many assignments a node reached in it.
+type Lines = (Option<workflow::DescriptionId>, usize);
+
 /// Answers that a run of neighbouring nodes is likely to need again.
 #[derive(Default)]
 pub struct Memo {
     pub seen: RefCell<FxHashSet<u64>>,
     entries: RefCell<FxHashMap<Text, Entry>>,
     listings: RefCell<FxHashMap<Text, Arc<[Text]>>>,
-    mentions: RefCell<FxHashMap<(Option<workflow::DescriptionId>, Text), bool>>,
+    mentions: RefCell<FxHashMap<Lines, FxHashSet<Text>>>,
 }
 
 /// A submit description, as one node evaluated it.
@@ -64,40 +67,47 @@ impl Description<'_> {
             return true;
         }
         let mut mentions = self.memo.mentions.borrow_mut();
-        *mentions
-            .entry((self.node.description_id(), name.clone()))
-            .or_insert_with(|| {
-                let Ok(own) = self.workflow.with_submit(self.id, |submit| submit.span) else {
-                    return true;
-                };
-                let sources = &self.workflow.sources;
-                let included: FxHashSet<_> = self
-                    .notes
-                    .assignments
-                    .iter()
-                    .map(|(_, span)| span.source)
-                    .collect();
-                let included = included
-                    .into_iter()
-                    .filter(|&source| source != own.source)
-                    .map(|source| sources.file(source));
-                let mut lines = included.chain([self.text(own)]).flat_map(str::lines);
-                lines.any(|line| {
-                    !line.trim_start().starts_with('#')
-                        && mentions_macro(&line.to_ascii_lowercase(), &name)
-                })
-            })
+        let key = (self.node.description_id(), self.notes.assignments.len());
+        mentions
+            .entry(key)
+            .or_insert_with(|| self.mentioned_macros())
+            .contains(&name)
     }
-}
 
-fn mentions_macro(line: &str, name: &str) -> bool {
-    line.match_indices(name).any(|(at, _)| {
-        let (before, after) = (&line[..at], &line[at + name.len()..]);
-        let is_whole = !after.starts_with(|c: char| c.is_alphanumeric() || c == '_');
-        is_whole
-            && (before.contains('$') && before.ends_with('(')
-                || before.trim_end().ends_with("defined"))
-    })
+    fn mentioned_macros(&self) -> FxHashSet<Text> {
+        let own = self
+            .workflow
+            .with_submit(self.id, |submit| submit.span)
+            .unwrap_or_default();
+        let sources: FxHashSet<_> = self
+            .notes
+            .assignments
+            .iter()
+            .map(|(_, span)| span.source)
+            .collect();
+        let included = sources.into_iter().filter(|&source| source != own.source);
+        let texts = included
+            .map(|source| self.workflow.sources.file(source))
+            .chain([self.text(own)]);
+        let lines = texts
+            .flat_map(str::lines)
+            .filter(|line| !line.trim_start().starts_with('#'));
+        let names = lines.flat_map(|line| {
+            let in_calls = line
+                .split('$')
+                .skip(1)
+                .filter_map(|rest| Some(rest.split_once('(')?.1));
+            in_calls
+                .chain(line.split("defined ").skip(1))
+                .flat_map(|rest| {
+                    let inside = rest.split([')', ':']).next().unwrap_or_default();
+                    inside.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '.')
+                })
+        });
+        names
+            .map(|name| Text::from(name).to_ascii_lowercase())
+            .collect()
+    }
 }
 
 /// One job of a node.

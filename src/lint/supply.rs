@@ -112,14 +112,16 @@ impl<'a> Need<'a> {
 
     fn follows_any<'b>(&self, context: &Context, writes: impl Iterator<Item = &'b Access>) -> bool {
         // Each node's cluster has a number of its own.
-        let per_node = !self.path.is_ascii() && self.path.contains(CLUSTER);
+        if !self.path.is_ascii() && self.path.contains(CLUSTER) {
+            return false;
+        }
         writes
             .enumerate()
             .any(|(index, write)| match write.node == self.node {
-                _ if index >= WRITERS_EXAMINED && !per_node => true,
+                _ if index >= WRITERS_EXAMINED => true,
                 true => self.moment == Moment::PostScript,
                 // A node that the DAG marks DONE makes nothing. One that a rescue file names did.
-                false if per_node || context.workflow.node(write.node).done => false,
+                false if context.workflow.node(write.node).done => false,
                 false => context.runs_before(write.node, self.node) != Some(false),
             })
     }

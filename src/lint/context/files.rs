@@ -1,6 +1,5 @@
 //! What a path names and how large it is. For an output that must be inferred.
 
-use std::cell::OnceCell;
 use std::iter::successors;
 use std::rc::Rc;
 
@@ -39,21 +38,23 @@ impl Context<'_> {
         filled.get(dir).map_or(&[], Vec::as_slice)
     }
 
+    /// Searches the shorter of the node's accesses and the file's readers.
     pub fn reads(&self, node: NodeId, file: FileId) -> bool {
-        let mut later = self
-            .flow
-            .readers(file)
-            .skip(self.flow.before(file, Mode::Read, node).len());
-        later.next().is_some_and(|reader| reader.node == node)
+        let (own, mut readers) = (self.flow.of_node(node), self.flow.readers(file));
+        match own.len() < readers.len() {
+            true => own
+                .iter()
+                .any(|access| access.file == file && access.kind.mode() == Mode::Read),
+            false => readers.any(|reader| reader.node == node),
+        }
     }
 
     /// Asks the disk once for each file.
     pub fn entry(&self, file: FileId) -> Entry {
-        let entries = self
-            .caches
-            .entries
-            .get_or_init(|| vec![OnceCell::new(); self.flow.files().len()]);
-        *entries[file.index()].get_or_init(|| self.disk.entry(self.flow.path(file)))
+        let mut entries = self.caches.entries.borrow_mut();
+        *entries
+            .entry(file)
+            .or_insert_with(|| self.disk.entry(self.flow.path(file)))
     }
 
     pub fn tree(&self, dir: FileId) -> Rc<Tree> {

@@ -41,10 +41,11 @@ pub struct Caches {
     traits: OnceCell<(Traits, Traits)>,
     filled_directories: OnceCell<FxHashMap<Text, Vec<Access>>>,
     input_directories: OnceCell<FxHashSet<Text>>,
+    serial_categories: OnceCell<FxHashSet<Text>>,
     dag_files: OnceCell<FxHashSet<SourceId>>,
     last_jobs: RefCell<Option<(NodeId, Rc<[Job]>)>>,
     trees: RefCell<FxHashMap<FileId, Rc<Tree>>>,
-    entries: OnceCell<Vec<OnceCell<Entry>>>,
+    entries: RefCell<FxHashMap<FileId, Entry>>,
 }
 
 impl Context<'_> {
@@ -85,11 +86,14 @@ impl Context<'_> {
     /// Whether a MAXJOBS of 1 keeps the two from running at once.
     pub fn take_turns(&self, a: NodeId, b: NodeId) -> bool {
         let category = |node| self.workflow.node(node).control().category.as_ref();
-        let mut throttles = self.workflow.throttles.iter();
-        category(a).is_some_and(|name| {
-            category(b) == Some(name)
-                && throttles.any(|(other, most, _)| other == name && *most == 1)
-        })
+        let serial = self.caches.serial_categories.get_or_init(|| {
+            let throttles = self.workflow.throttles.iter();
+            throttles
+                .filter(|(_, most, _)| *most == 1)
+                .map(|(name, ..)| name.clone())
+                .collect()
+        });
+        category(a).is_some_and(|name| category(b) == Some(name) && serial.contains(name))
     }
 
     /// What everything that runs before the node may do unseen.

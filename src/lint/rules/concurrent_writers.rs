@@ -3,7 +3,7 @@ use itertools::Itertools;
 use crate::flow::{Access, Kind, Mode, Traits, path};
 use crate::lint::prelude::*;
 use crate::syntax::Span;
-use crate::workflow::{CLUSTER, NodeKind};
+use crate::workflow::NodeKind;
 
 pub static RULE: Rule = Rule {
     name: "concurrent-writers",
@@ -25,7 +25,7 @@ fn check(context: &Context, report: &mut Report) {
         let in_graph =
             |write: &&Access| matches!(context.workflow.node(write.node).kind, NodeKind::Job);
         let writes = flow.writers(file).filter(|write| context.runs(write.node));
-        let per_node = flow.path(file).contains(CLUSTER);
+        let per_node = flow.has_cluster(file);
         // In the graph's order, writers are all ordered if each neighbouring pair is.
         let in_node = writes
             .clone()

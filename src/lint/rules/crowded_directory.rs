@@ -1,7 +1,6 @@
 use crate::flow::{Kind, Traits, path};
 use crate::lint::prelude::*;
 use crate::lint::tally::Tally;
-use crate::workflow::is_url;
 
 pub static RULE: Rule = Rule {
     name: "crowded-directory",
@@ -39,7 +38,7 @@ fn check(context: &Context, report: &mut Report) {
                     Kind::Output | Kind::Remapped | Kind::Stdout | Kind::Stderr
                 );
                 if !is_argument && !is_write
-                    || is_url(file)
+                    || flow.is_url(access.file)
                     || context
                         .expected_bytes(access.file)
                         .is_some_and(|size| size > SMALL_BYTES)

@@ -1,7 +1,6 @@
 use crate::flow::Kind;
 use crate::lint::prelude::*;
 use crate::lint::tally::{Tally, bytes};
-use crate::workflow::is_url;
 
 pub static RULE: Rule = Rule {
     name: "ferried-file",
@@ -37,7 +36,7 @@ fn check(context: &Context, report: &mut Report) {
                 .any(|pattern| pattern.matches_path(path))
         };
         if write.node == read.node
-            || is_url(path)
+            || flow.is_url(file)
             || context.notes.never_transfers.contains(&read.node)
             || is_temporary()
         {

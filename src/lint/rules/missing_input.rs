@@ -2,7 +2,6 @@ use crate::flow::Kind;
 use crate::lint::absence;
 use crate::lint::prelude::*;
 use crate::lint::supply::Need;
-use crate::workflow::CLUSTER;
 
 pub static RULE: Rule = Rule {
     name: "missing-input",
@@ -30,7 +29,7 @@ fn check(context: &Context, report: &mut Report) {
             continue;
         }
         let is_numbered =
-            need.path.contains(CLUSTER) && context.flow.writers(access.file).len() > 0;
+            context.flow.has_cluster(access.file) && context.flow.writers(access.file).len() > 0;
         if is_numbered || context.entry(access.file) == Entry::Missing {
             absence::report(context, report, need, &RULE, noun);
         }

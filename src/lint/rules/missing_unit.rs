@@ -19,6 +19,9 @@ fn check(description: &Description, report: &mut Report) {
             "request_memory" => (1 << 20, 32..1_000_000),
             _ => continue,
         };
+        if !description.is_new && !raw.starts_with('$') {
+            continue;
+        }
         let macro_name = raw
             .strip_prefix("$(")
             .and_then(|rest| rest.strip_suffix(')'));

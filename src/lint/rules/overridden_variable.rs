@@ -47,7 +47,10 @@ fn check_submit(description: &Description, report: &mut Report) {
         report.once(&RULE, (winner, name), &node.name, || {
             let message = format!("`{}` never gets this `{name}`, since its submit description sets it too", node.name);
             let finding = RULE.at(span, message).also(winner, "this wins");
-            finding.help(format!("write `VARS ... APPEND`, or replace that line with `$({name}:default)` where it is used"))
+            match value {
+                Some(_) => finding.help(format!("write `VARS ... APPEND`, or replace that line with `$({name}:default)` where it is used")),
+                None => finding.help("remove one of the two"),
+            }
         });
     }
 }

@@ -2,7 +2,6 @@ use itertools::Itertools;
 
 use crate::flow::{Access, Kind, Mode, Traits};
 use crate::lint::prelude::*;
-use crate::workflow::CLUSTER;
 
 pub static RULE: Rule = Rule {
     name: "overwritten-output",
@@ -32,7 +31,7 @@ fn check(context: &Context, report: &mut Report) {
             if is_read
                 || unseen.any(Traits::OPAQUE)
                 || context.runs_before(first.node, second.node) != Some(true)
-                || flow.path(file).contains(CLUSTER)
+                || flow.has_cluster(file)
                 || !context.is_plain_file(file)
                 || context.is_in_an_input(file)
             {

@@ -113,17 +113,17 @@ pub fn explains(context: &Context, report: &mut Report, need: Need, supply: Supp
 fn check_races(context: &Context, report: &mut Report) {
     let flow = &context.flow;
     for file in flow.files().filter(|&file| flow.writers(file).len() > 0) {
+        let mut later = flow.writers(file).peekable();
         for read in flow.readers(file).filter(|read| context.runs(read.node)) {
+            let position = flow.ancestry.position(read.node);
+            while later
+                .next_if(|write| flow.ancestry.position(write.node) <= position)
+                .is_some()
+            {}
             // Writers that race one another are another rule's, so the two nearest will do.
             let earlier = flow.before(file, Mode::Write, read.node);
-            let later = flow
-                .writers(file)
-                .skip(earlier.len())
-                .take(WRITERS_EXAMINED);
-            let mut nearest = earlier
-                .rev()
-                .take(1)
-                .chain(later.filter(|write| write.node != read.node).take(1));
+
+            let mut nearest = earlier.rev().take(1).chain(later.peek().copied());
             let races = |write: &&Access| {
                 context.runs(write.node) && context.unordered(write.node, read.node)
             };
@@ -133,9 +133,10 @@ fn check_races(context: &Context, report: &mut Report) {
             let need = Need::of(context, read);
             let is_made = need.is_declared(context);
             let also_writes = || {
-                flow.writers(file)
+                flow.of_node(read.node)
+                    .iter()
                     .take(WRITERS_EXAMINED)
-                    .any(|write| write.node == read.node)
+                    .any(|own| own.file == file && own.kind.mode() == Mode::Write)
             };
             if need.path.contains(CLUSTER)
                 || !is_made && context.entry(file) == Entry::Missing

@@ -1,7 +1,6 @@
 use crate::flow::Kind;
 use crate::lint::prelude::*;
 use crate::lint::tally::bytes;
-use crate::workflow::is_url;
 
 pub static RULE: Rule = Rule {
     name: "shared-input",
@@ -25,7 +24,7 @@ fn check(context: &Context, report: &mut Report) {
     }
     for file in flow
         .files()
-        .filter(|&file| flow.readers(file).len() >= MANY_JOBS && !is_url(flow.path(file)))
+        .filter(|&file| flow.readers(file).len() >= MANY_JOBS && !flow.is_url(file))
     {
         let Some(size) = context
             .expected_bytes(file)

@@ -49,8 +49,13 @@ fn check_job(queued: &Queued, report: &mut Report) {
     let paths = paths.chain(job.remaps.iter().map(|(_, target)| target));
     let environment = job.environment.iter().map(|(_, value)| value);
     // A word with spaces was quoted on purpose, as for `sh -c`.
-    let words = job.arguments.iter().filter(|word| !word.text.contains(' '));
-    for value in paths.chain(environment).chain(words) {
+    let is_suspect = |value: &&Value| value.text.bytes().any(|byte| byte == b'$' || byte == b'~');
+    let words = job
+        .arguments
+        .iter()
+        .filter(is_suspect)
+        .filter(|word| !word.text.contains(' '));
+    for value in paths.chain(environment).filter(is_suspect).chain(words) {
         let name = variable(&value.text).or(value.text.starts_with("~/").then_some("~"));
         if let Some(name) = name.filter(|name| {
             line(value).contains(name)

@@ -20,7 +20,9 @@ const SMALL_BYTES: u64 = 1 << 20;
 
 fn check(context: &Context, report: &mut Report) {
     let flow = &context.flow;
-    for dir in flow.files() {
+    let is_candidate =
+        |&file: &_| flow.writers(file).len() == 0 || flow.learned_size(file).is_some();
+    for dir in flow.files().filter(is_candidate) {
         let reads = flow.readers(dir).filter(|read| read.kind == Kind::Input);
         let Some(first) = reads.clone().next().or(flow.writers(dir).next()) else {
             continue;

@@ -69,7 +69,7 @@ fn check_shared(context: &Context, report: &mut Report) {
     };
     let programs = flow
         .files()
-        .filter(|&file| is_in_bin(flow.path(file)))
+        .filter(|&file| flow.writers(file).len() == 0 && is_in_bin(flow.path(file)))
         .flat_map(|file| {
             let uses = flow.readers(file).chain(flow.of_file(file, Mode::Mention));
             let uses = uses.filter(|access| {

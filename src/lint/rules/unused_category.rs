@@ -36,8 +36,8 @@ fn check(context: &Context, report: &mut Report) {
                 name,
                 used.iter()
                     .copied()
-                    .filter(|other| !limited.contains_key(other))
-                    .take(1_000),
+                    .take(100)
+                    .filter(|other| !limited.contains_key(other)),
             );
             suggested.extend(meant);
             RULE.at(
