@@ -81,7 +81,7 @@ pool_tests! {
         ..Case::default()
     };
 
-    // HTCondor cuts the name short.
+    // HTCondor cuts the name short, and 23 misplaces stderr too.
     a_semicolon_in_stdout: Case {
         files: CHAIN,
         setup: "sed -i 's/^output.*/output = $(JOB);x.out/' step.sub",

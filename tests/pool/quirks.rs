@@ -51,16 +51,21 @@ pool_tests! {
         each: &|run| {
             assert!(run.read("n0.out").contains("b'B=two words'"));
             assert!(!run.read("n2.out").contains("b'B="));
-            assert!(run.read("n5.out").contains("b'OMP_NUM_THREADS=2'"));
+            assert!(run.read("n4.out").contains("b'OMP_NUM_THREADS=2'"));
         },
         ..fused(&chain(&[
             "environment = A=1;B=two words;C=\"q\" $HOME `id`",
             r#"environment = "A='x  y' B='it''s' C=""q"" D= E=a=b;c F=é odd.name=1 with-dash=2""#,
             "",
             r#"environment = "PATH=/nowhere IFS=x HOME=/elsewhere LC_ALL=C OMP_NUM_THREADS=7 ENV=/x CDPATH=/""#,
-            "getenv = USER, HOME",
             "request_cpus = 2",
         ]))
+    };
+
+    getenv: Case {
+        arguments: "-include_env USER main.dag",
+        each: &|run| assert!(run.read("n2.out").contains("b'USER=user'")),
+        ..fused(&chain(&["getenv = USER", "getenv = USER\nenvironment = USER=other", "getenv = USER"]))
     };
 
     inputs: Case {

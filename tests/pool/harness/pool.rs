@@ -276,7 +276,7 @@ impl Pool {
         }
     }
 
-    /// Waits until the queue is empty, housekeeping aside. A job that stays held fails the test.
+    /// Waits until the queue is empty, housekeeping aside. A job that is stuck fails the test.
     pub fn wait_for_empty_queue(&self) {
         let history = self.state.join("ap/disk/var/spool/condor/history");
         let mut asked = (usize::MAX, Instant::now());
@@ -288,10 +288,14 @@ impl Pool {
                 return false;
             }
             asked = (ended, Instant::now());
-            let stuck = "JobStatus == 5 && time() - EnteredCurrentStatus > 30";
+            let stuck = "NumJobStarts > 10 || JobStatus == 5 && time() - EnteredCurrentStatus > 30";
             let jobs = self.queue(NOT_HOUSEKEEPING, &[stuck, "DAGNodeName", "HoldReason"]);
-            let held = jobs.iter().find_map(|job| job.strip_prefix("true "));
-            assert_eq!(held, None, "{}: a job is held", self.label);
+            let stuck = jobs.iter().find_map(|job| job.strip_prefix("true "));
+            assert_eq!(
+                stuck, None,
+                "{}: a job is held or keeps restarting",
+                self.label
+            );
             jobs.is_empty()
         });
     }
