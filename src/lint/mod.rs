@@ -54,7 +54,7 @@ pub struct Options<'a> {
     pub rescue: Option<&'a Rescue>,
     /// Leads from the current directory to the run directory.
     pub dir: &'a str,
-    /// We are on the access point, and even a lone submit file is about to run under DAGMan.
+    /// We are on the access point, so no path is mapped.
     pub submitting: bool,
 }
 

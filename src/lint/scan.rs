@@ -115,7 +115,7 @@ impl Scanner<'_> {
         let is_new = |key: u64| memo.seen.borrow_mut().insert(key);
         let description = |first_job, is_new| Description {
             workflow,
-            options: self.options,
+
             id,
             node,
             first_job,

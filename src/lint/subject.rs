@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Options;
 use super::disk::{Disk, Entry};
 use super::report::{Finding, Report};
 use super::rule::Rule;
@@ -32,7 +31,7 @@ pub struct Memo {
 /// A submit description, as one node evaluated it.
 pub struct Description<'a> {
     pub workflow: &'a Workflow,
-    pub options: Options<'a>,
+
     pub id: NodeId,
     pub node: &'a Node,
     pub first_job: Option<&'a Job>,

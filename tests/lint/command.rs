@@ -160,3 +160,12 @@ fn a_directory_checks_each_whole_dag_from_its_own_place() {
         "{text}"
     );
 }
+
+#[test]
+fn a_lone_submit_file_may_queue_twice() {
+    let sketch = Sketch::new("--- job.sub\nqueue\narguments = again\nqueue");
+    assert_eq!(
+        run(&sketch, &["job.sub"]),
+        (0, "No problems found.\n".into())
+    );
+}

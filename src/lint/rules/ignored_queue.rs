@@ -9,8 +9,8 @@ DAGMan submits only the jobs of a file's first `queue` statement, and reports su
 statement with a list, as in `queue name in (a, b)`, or one node for each. Commands below the last
 `queue` apply to no job.
 
-`condor_submit` runs every statement, so `condor-locality submit`, which runs a lone submit file
-under DAGMan, treats this as an error.",
+`condor_submit` runs every statement, so a submit file that is checked by itself may have several.
+With `DAGMAN_USE_DIRECT_SUBMIT = false`, HTCondor 23 runs them all and 25 refuses the file.",
     checks: &[Check::Description(check)],
 };
 
@@ -37,6 +37,9 @@ fn check(description: &Description, report: &mut Report) {
         }
         return;
     };
+    if workflow.lone_submit_file {
+        return;
+    }
     let direct = workflow.knob("DAGMAN_USE_DIRECT_SUBMIT");
     let uses_condor_submit = direct.is_some_and(|value| value.eq_ignore_ascii_case("false"));
     let (severity, message) = match (uses_condor_submit, workflow.request.version.0) {
@@ -45,10 +48,7 @@ fn check(description: &Description, report: &mut Report) {
             "DAGMan refuses a submit file with several `queue` statements",
         ),
         (true, _) => return,
-        _ if workflow.lone_submit_file && description.options.submitting => (
-            Severity::Error,
-            "under DAGMan, only the jobs of the first `queue` statement would run",
-        ),
+
         _ => (
             Severity::Warning,
             "DAGMan never submits the jobs of this `queue` statement",

@@ -35,11 +35,7 @@ fn check(description: &Description, report: &mut Report) {
         if notes.assignments.iter().any(extends) {
             continue;
         }
-        let place = match description.vars.iter().any(|var| var.span == *span) {
-            true => None,
-            false => Some(span),
-        };
-        report.once(&RULE, (place, name), node, || {
+        report.once(&RULE, (span.source, name), node, || {
             let defined = description
                 .vars
                 .iter()
