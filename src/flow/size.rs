@@ -25,6 +25,11 @@ pub trait Disk: Sync {
         self.size(path).is_some()
     }
 
+    /// The size of a tree's tarball for each byte of its files, by a sample.
+    fn packing_ratio(&self, _path: &str) -> Option<f64> {
+        None
+    }
+
     /// Whether it is a tree of at least this many files.
     fn holds_files(&self, path: &str, count: u32) -> bool {
         self.size(path).and_then(|size| size.files) >= Some(count)
@@ -38,12 +43,15 @@ impl<F: Fn(&str) -> Option<Size> + Sync> Disk for F {
 }
 
 const UNKNOWN: u64 = u64::MAX;
+/// A sample reads files, so further trees count as they are.
+const MOST_SAMPLED_TREES: usize = 32;
 
 /// The best knowledge of each file that is read or written. Unknown is not zero.
 pub struct Sizes {
     bytes: Vec<u64>,
     is_plain_file: Vec<bool>,
     file_counts: FxHashMap<FileId, u32>,
+    packed_bytes: FxHashMap<FileId, u64>,
 }
 
 impl Sizes {
@@ -71,8 +79,19 @@ impl Sizes {
             };
             bytes.unwrap_or(UNKNOWN)
         };
-        let bytes = flow.files().map(size_of).collect();
+        let bytes: Vec<u64> = flow.files().map(size_of).collect();
+        let trees = file_counts
+            .iter()
+            .filter(|&(&file, _)| flow.writers(file).len() == 0)
+            .take(MOST_SAMPLED_TREES);
+        let packed = |file: FileId| {
+            Some((
+                file,
+                (bytes[file.index()] as f64 * disk.packing_ratio(flow.path(file))?) as u64,
+            ))
+        };
         Self {
+            packed_bytes: trees.filter_map(|(&file, _)| packed(file)).collect(),
             bytes,
             is_plain_file,
             file_counts,
@@ -81,6 +100,11 @@ impl Sizes {
 
     pub fn bytes(&self, file: FileId) -> Option<u64> {
         Some(self.bytes[file.index()]).filter(|&bytes| bytes != UNKNOWN)
+    }
+
+    /// What travels if the tree is packed.
+    pub fn packed_bytes(&self, file: FileId) -> Option<u64> {
+        self.packed_bytes.get(&file).copied()
     }
 
     /// Whether it is known not to be a directory.

@@ -49,7 +49,7 @@ pub struct Totals {
     pub jobs: u64,
 }
 
-/// Jobs that transfer files only if needed are taken to need it. Tarballs count uncompressed.
+/// Jobs that transfer files only if needed are taken to need it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Traffic {
     pub before: Totals,
@@ -139,7 +139,12 @@ impl Forecast<'_> {
                     continue;
                 }
             }
-            traffic.after.sent += Volume::of(facts, file);
+            let packs = unit.nodes.len() > 1 || self.measures[unit.nodes[0].index()].needs_runner();
+            let packed = facts.sizes.packed_bytes(file).filter(|_| packs);
+            traffic.after.sent += packed.map_or(Volume::of(facts, file), |bytes| Volume {
+                bytes,
+                unknown_files: 0,
+            });
         }
     }
 

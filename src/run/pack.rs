@@ -17,6 +17,7 @@ use super::site::short_digest;
 pub const MANY_FILES: usize = 48;
 /// Larger files gain nothing from a tarball.
 pub const SMALL_BYTES: u64 = 1 << 20;
+const SAMPLED_FILES: usize = 64;
 
 #[derive(Clone, Debug)]
 pub struct Entry {
@@ -82,7 +83,8 @@ impl Pack {
         }
         let plain = directory.join(format!("{}.tar", short_digest(&listing)));
         let compressed = plain.with_extension("tar.gz");
-        let compresses = compressed.exists() || !plain.exists() && compression_pays(&entries)?;
+        let compresses =
+            compressed.exists() || !plain.exists() && compression_pays(sample(&entries)?);
         Ok(Self {
             path: if compresses { compressed } else { plain },
             entries,
@@ -129,19 +131,52 @@ fn compressor<W: Write>(out: W) -> GzEncoder<W> {
     GzEncoder::new(out, Compression::new(2))
 }
 
-/// Tries it on files from all over the list. Headers count, since they are mostly zeros.
-fn compression_pays(entries: &[Entry]) -> io::Result<bool> {
+/// The bytes in a sample from all over the list: of its files, as a tarball, and compressed.
+fn sample(entries: &[Entry]) -> io::Result<[u64; 3]> {
     let small: Vec<_> = entries
         .iter()
         .filter(|entry| entry.is_small_file())
         .collect();
-    let sample = archive(
-        small.iter().copied().step_by(small.len() / 16 + 1),
-        Vec::new(),
-    )?;
+    let mut bytes = 0;
+    let chosen = small
+        .iter()
+        .copied()
+        .step_by(small.len() / SAMPLED_FILES + 1)
+        .take_while(|entry| {
+            let has_room = bytes < SMALL_BYTES;
+            bytes += if has_room { entry.metadata.len() } else { 0 };
+            has_room
+        });
+    let tarball = archive(chosen, Vec::new())?;
     let mut compressed = compressor(Vec::new());
-    compressed.write_all(&sample)?;
-    Ok(compressed.finish()?.len() * 10 < sample.len() * 8)
+    compressed.write_all(&tarball)?;
+    Ok([
+        bytes,
+        tarball.len() as u64,
+        compressed.finish()?.len() as u64,
+    ])
+}
+
+/// Headers count, since they are mostly zeros.
+fn compression_pays([_, plain, compressed]: [u64; 3]) -> bool {
+    compressed * 10 < plain * 8
+}
+
+/// What would travel for each byte of these files; `None` if they would not be packed.
+pub fn packing_ratio(files: Vec<PathBuf>) -> Option<f64> {
+    let entry = |source: PathBuf| {
+        Some(Entry {
+            name: source.file_name()?.into(),
+            metadata: source.metadata().ok()?,
+            source,
+            link: None,
+        })
+    };
+    let entries: Vec<Entry> = files.into_iter().filter_map(entry).collect();
+    let sizes @ [bytes, plain, compressed] = sample(&entries).ok()?;
+    let are_all_packed =
+        entries.len() > MANY_FILES && entries.iter().all(Entry::is_small_file) && bytes > 0;
+    are_all_packed.then(|| if compression_pays(sizes) { compressed } else { plain } as f64 / bytes as f64)
 }
 
 fn archive<'a, W: Write>(entries: impl Iterator<Item = &'a Entry>, out: W) -> io::Result<W> {

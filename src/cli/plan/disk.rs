@@ -14,6 +14,8 @@ const MISSES_BEFORE_LISTING: u32 = 64;
 /// A larger tree is reported as this large, which is enough for every decision.
 const MOST_TREE_FILES: usize = 500_000;
 
+const SAMPLED_FILES: usize = 1000;
+
 enum Directory {
     Missed(u32),
     Listed(FxHashSet<OsString>),
@@ -93,6 +95,15 @@ impl RealDisk {
 impl Disk for RealDisk {
     fn exists(&self, path: &str) -> bool {
         self.metadata(path).is_some()
+    }
+
+    fn packing_ratio(&self, path: &str) -> Option<f64> {
+        let files: Vec<_> = self
+            .files_under(path)
+            .take(SAMPLED_FILES)
+            .map(walkdir::DirEntry::into_path)
+            .collect();
+        crate::run::pack::packing_ratio(files)
     }
 
     fn holds_files(&self, path: &str, count: u32) -> bool {
