@@ -15,6 +15,7 @@ use super::{Failure, Outcome};
 use crate::condor::installed_version;
 use crate::condor::log::Exit;
 use crate::emit::{Manifest, PlanDir};
+use crate::flow::path;
 use crate::run::status::{self, Bytes, DagState, LastRun, NodeStatus, State};
 use crate::syntax::Version;
 use crate::workflow::{Request, Workflow};
@@ -145,7 +146,13 @@ impl DagArgs {
 
 impl Report {
     fn new(args: &Args, run: &LastRun) -> Self {
-        let nodes = status::of_nodes(run);
+        let mut nodes = status::of_nodes(run);
+        // A sub-DAG runs in a directory of its own.
+        let here = std::env::current_dir().unwrap_or_default();
+        let run_dir = run.workflow.request.run_dir.to_string_lossy();
+        for file in nodes.iter_mut().flat_map(|node| &mut node.stderr) {
+            *file = path::resolve(&here.to_string_lossy(), &run_dir, file);
+        }
         let mut counts = BTreeMap::new();
         nodes
             .iter()

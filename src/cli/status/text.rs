@@ -128,7 +128,7 @@ fn write_node(out: &mut impl Write, node: &NodeStatus, width: usize) -> io::Resu
         node.machine.as_ref().map(|machine| format!("on {machine}")),
         node.seconds.map(|seconds| time(seconds).to_string()),
         node.job.as_ref().map(|job| match &node.job_of {
-            Some(leader) => format!("job {job} of {leader}"),
+            Some(first) => format!("job {job} with {first}"),
             None => format!("job {job}"),
         }),
         (node.retries > 0).then(|| format!("retry {}", node.retries)),

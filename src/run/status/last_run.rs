@@ -90,11 +90,11 @@ impl<'w> LastRun<'w> {
 
     /// The DAG node whose job begins with this step, and has not been collected yet. It is the
     /// step's own, its group's extra leading node, or the last member of a folded group.
-    pub fn submitter_of(&self, step: &Text) -> Option<(&Text, &NodeProgress)> {
-        let (step, stand_ins) = self.stand_ins.get_key_value(step)?;
+    pub fn submitter_of(&self, step: &Text) -> Option<&NodeProgress> {
+        let stand_ins = self.stand_ins.get(step)?;
         let names = std::iter::once(step).chain(stand_ins);
-        let mut nodes = names.filter_map(|name| Some((name, self.tracker.node(name)?)));
-        nodes.find(|(_, node)| matches!(node.phase, Phase::Queued | Phase::PostScript))
+        let mut nodes = names.filter_map(|name| self.tracker.node(name));
+        nodes.find(|node| matches!(node.phase, Phase::Queued | Phase::PostScript))
     }
 
     /// Of the node's latest try, if its own submit description ran.

@@ -29,8 +29,8 @@ impl NodeStatus {
                 self.reason = Some("its job has ended; scripts are due".into());
             }
             state::Phase::Running { under } => {
-                if let Some((submitter, progress)) = run.submitter_of(under) {
-                    self.job_of = Some(submitter.clone()).filter(|name| *name != self.name);
+                if let Some(progress) = run.submitter_of(under) {
+                    self.job_of = Some(under.clone()).filter(|name| *name != self.name);
                     self.describe_queued(progress);
                 }
             }

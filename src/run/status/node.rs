@@ -31,7 +31,7 @@ pub struct NodeStatus {
     pub state: State,
     /// The queued job, as `cluster.process`.
     pub job: Option<String>,
-    /// The node that submitted that job, if it is another.
+    /// The first step of that job, if it is another node.
     pub job_of: Option<Text>,
     pub machine: Option<Text>,
     pub seconds: Option<u64>,
