@@ -195,6 +195,30 @@ fn readers_use_the_whole_pool_once_the_wait_is_over() {
 
 #[test]
 #[ignore = "needs a pool"]
+fn readers_give_up_on_a_warm_machine_that_is_dead() {
+    on_each_version(|version| {
+        let pool = pool(version, &pool_config(), READERS);
+        run_dag(&pool, SUBMIT, "first", &readers("first", 1, ON_EP3));
+        let free = || pool.sh(RUN, "condor_status slot1@ep3.test -af Cpus");
+        pool.wait_until("ep3 is idle", || free().trim() == "4");
+        pool.control(&["kill", "ep3"]);
+        run_dag(
+            &pool,
+            "condor-locality submit --wait 8",
+            "later",
+            &readers("later", 1, ""),
+        );
+        assert_ne!(hosts(&pool, "later"), ["ep3"]);
+        assert_eq!(
+            free().trim(),
+            "4",
+            "the collector has forgotten ep3, so this shows nothing"
+        );
+    });
+}
+
+#[test]
+#[ignore = "needs a pool"]
 fn a_priming_job_warms_the_machine_that_readers_then_use() {
     on_each_version(|version| {
         // Only ep2 lets the priming job start, so that best-fit cannot explain the result.

@@ -30,7 +30,10 @@ pub fn requirement(name: &str, wait: Duration) -> String {
 }
 
 /// From 0 for a cold machine to 1 for one that has just read all the data sets.
-pub fn rank(names: &[&str]) -> String {
+///
+/// After the wait its sign turns. A dead machine stays in the collector for a quarter of an hour,
+/// and the negotiator would send the job back to it in every cycle.
+pub fn rank(names: &[&str], wait: Duration) -> String {
     let warmth = |name: &&str| {
         format!(
             "ifThenElse(TARGET.Machine =?= MY.Latest_{name}, 0.9, \
@@ -39,7 +42,14 @@ pub fn rank(names: &[&str]) -> String {
         )
     };
     let terms: Vec<_> = names.iter().map(warmth).collect();
-    format!("({}) / {}", terms.join(" + "), names.len())
+    let (sum, count) = (terms.join(" + "), names.len());
+    let lasts = if wait.is_zero() {
+        super::DEFAULT_WAIT
+    } else {
+        wait
+    }
+    .as_secs();
+    format!("ifThenElse(time() - MY.QDate > {lasts}, -1, 1) * ({sum}) / {count}")
 }
 
 /// What is known of one data set's copies.

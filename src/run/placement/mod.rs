@@ -22,6 +22,9 @@ use crate::settings::Settings;
 use crate::syntax::Version;
 use crate::workflow::Job;
 
+/// Two negotiation cycles of a stock pool.
+const DEFAULT_WAIT: Duration = Duration::from_secs(130);
+
 pub struct Context<'a> {
     /// The plan's directory, absolute; `placement/` in it is this module's.
     pub plan_dir: &'a Path,
@@ -68,7 +71,7 @@ fn for_needs(context: &Context, needs: &Needs) -> Placement {
             set(&format!("Needs_{name}"), "true".into());
         }
         set("LocalityDatasets", classad_string(&names.join(",")));
-        set("LocalityRank", affinity::rank(&names));
+        set("LocalityRank", affinity::rank(&names, context.wait()));
         placement.rank = Some("MY.LocalityRank / 2".into());
         // Packing chooses the machines itself; two choices could exclude each other.
         if !needs.packing {
@@ -85,11 +88,8 @@ fn for_needs(context: &Context, needs: &Needs) -> Placement {
 }
 
 impl Context<'_> {
-    /// The default spans two negotiation cycles of a stock pool.
     fn wait(&self) -> Duration {
-        self.settings
-            .wait
-            .map_or(Duration::from_secs(130), |time| time.0)
+        self.settings.wait.map_or(DEFAULT_WAIT, |time| time.0)
     }
 
     fn plan_literal(&self) -> String {
