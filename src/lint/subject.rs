@@ -49,6 +49,12 @@ impl Description<'_> {
         self.workflow.sources.text(span)
     }
 
+    /// Rather than text inside a DAG file.
+    pub fn is_file(&self) -> bool {
+        let id = self.node.description_id();
+        id.is_some_and(|id| self.workflow.description_path(id).is_some())
+    }
+
     pub fn is_for_all_nodes(&self, var: &Var) -> bool {
         let after = self
             .for_all_nodes

@@ -53,6 +53,9 @@ fn sarif_results_point_at_their_rules_and_files() {
         run["tool"]["driver"]["rules"][index]["id"],
         "misspelled-input"
     );
+    // The index moves whenever a rule is added.
+    let mut result = result.clone();
+    result["ruleIndex"].take();
     insta::assert_snapshot!(format!("{result:#}"));
 }
 

@@ -23,6 +23,7 @@ pub mod missing_dag;
 pub mod missing_directory;
 pub mod missing_executable;
 pub mod missing_input;
+pub mod missing_queue;
 pub mod missing_script;
 pub mod missing_submit_file;
 pub mod missing_unit;
@@ -43,6 +44,7 @@ pub mod software_environment;
 pub mod submit_syntax;
 pub mod suspicious_expression;
 pub mod trailing_comment;
+pub mod unclosed_syntax;
 pub mod undefined_macro;
 pub mod unknown_node;
 pub mod unknown_rule;
@@ -80,6 +82,7 @@ pub static RULES: &[&Rule] = &[
     &missing_directory::RULE,
     &missing_executable::RULE,
     &missing_input::RULE,
+    &missing_queue::RULE,
     &missing_script::RULE,
     &missing_submit_file::RULE,
     &missing_unit::RULE,
@@ -100,6 +103,7 @@ pub static RULES: &[&Rule] = &[
     &submit_syntax::RULE,
     &suspicious_expression::RULE,
     &trailing_comment::RULE,
+    &unclosed_syntax::RULE,
     &undefined_macro::RULE,
     &unknown_node::RULE,
     &unknown_rule::RULE,

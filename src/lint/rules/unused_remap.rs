@@ -10,7 +10,7 @@ pub static RULE: Rule = Rule {
 A remap only renames; it adds nothing to `transfer_output_files`. Its left side must be the name
 under which a file arrives: the last component, unless `preserve_relative_paths` is set. Semicolons
 separate remaps.",
-    checks: &[Check::Job(check)],
+    checks: &[Check::Job(check), Check::Description(check_form)],
 };
 
 fn check(queued: &Queued, report: &mut Report) {
@@ -73,5 +73,22 @@ fn check(queued: &Queued, report: &mut Report) {
             format!("no output arrives as `{from}`, so this remap does nothing"),
             help,
         );
+    }
+}
+
+fn check_form(description: &Description, report: &mut Report) {
+    let commands = description
+        .notes
+        .commands
+        .iter()
+        .filter(|_| description.is_new);
+    for (_, raw, span) in
+        commands.filter(|(name, raw, _)| *name == "transfer_output_remaps" && !raw.contains('\\'))
+    {
+        let mut remaps = raw.trim_matches('"').split(';').map(str::trim);
+        if let Some(remap) = remaps.find(|remap| !remap.is_empty() && !remap.contains(['=', '$'])) {
+            let finding = RULE.at(*span, format!("`{remap}` has no `=`, so it remaps nothing"));
+            report.add(finding.help("write `name = path`"));
+        }
     }
 }
