@@ -14,6 +14,8 @@ use super::{Failure, Outcome};
 use crate::condor;
 use crate::run::activity::{self, Activity};
 use crate::run::prepack;
+use crate::syntax::Version;
+use crate::workflow::{Inspection, NodeId, Workflow};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -81,16 +83,18 @@ pub fn run(mut args: Args) -> Outcome {
         None if !loaded.workflow.problems.is_empty() => Some("it has errors"),
         other => other,
     };
+    let obstacle = match obstacle {
+        None if !recovers => plan(&loaded, &options)?,
+        other => other,
+    };
+    if loaded.workflow.lone_submit_file && reads_environment(&loaded.workflow) {
+        options.set("import_env", None);
+    }
     match obstacle {
         Some(obstacle) => {
             anstream::eprintln!("condor-locality: the workflow runs as written, since {obstacle}")
         }
-        None => {
-            if !recovers {
-                plan(&loaded, &options)?;
-            }
-            options.set("dagman", Some(loaded.dir.supervisor().into()));
-        }
+        None => options.set("dagman", Some(loaded.dir.supervisor().into())),
     }
     let mut command = Command::new(submitter);
     match (loaded.workflow.lone_submit_file, obstacle) {
@@ -133,11 +137,29 @@ fn lint(loaded: &mut Loaded, options: &CondorOptions) -> Result<(), Failure> {
     super::lint::before_submitting(loaded, rescue.as_ref())
 }
 
-fn plan(loaded: &Loaded, options: &CondorOptions) -> Result<(), Failure> {
+/// DAGMan sees only a few of the variables that `condor_submit` would.
+fn reads_environment(lone: &Workflow) -> bool {
+    let Inspection { jobs, notes, .. } = lone.inspect(NodeId(0));
+    !notes.from_environment.is_empty()
+        || !jobs.is_ok_and(|jobs| jobs[0].command("getenv").is_none())
+}
+
+/// Returns why the workflow must run as written after all, if it must.
+fn plan(loaded: &Loaded, options: &CondorOptions) -> Result<Option<&'static str>, Failure> {
     if options.has("force") {
         activity::abandon_interrupted_run(&loaded.dir)?;
     }
     let decision = loaded.decide()?;
+    let workflow = &loaded.workflow;
+    let uses_runner = decision.plan.groups.iter().any(|group| !group.placed_only);
+    let may_queue_several = || !workflow.jobs(NodeId(0)).is_ok_and(|jobs| jobs.len() == 1);
+    if workflow.lone_submit_file
+        && !uses_runner
+        && workflow.request.version < Version(25, 14, 0)
+        && may_queue_several()
+    {
+        return Ok(Some("DAGMan would remove its other jobs if one failed"));
+    }
     loaded.write(&decision)?;
     prepack::pack_first_inputs(&loaded.dir, loaded.manifest(&decision));
     let groups = decision
@@ -152,7 +174,7 @@ fn plan(loaded: &Loaded, options: &CondorOptions) -> Result<(), Failure> {
     anstream::eprintln!(
         "condor-locality: {grouped} of {node_count} nodes run in {group_count} groups; `plan` and `explain` tell more"
     );
-    Ok(())
+    Ok(None)
 }
 
 fn find_program(name: &str) -> Option<PathBuf> {

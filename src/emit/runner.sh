@@ -34,7 +34,7 @@ report=$out/report
 
 say() { echo "$*" >>"$report"; }
 reported() { grep -q "^$1" "$report"; }
-remove() { rm -rf "$@" 2>/dev/null || { chmod -R u+rwX "$@" && rm -rf "$@"; }; }
+remove() { rm -rf "$@" 2>/dev/null || { find "$@" -type d ! -perm -700 -exec chmod u+rwx {} \; ; rm -rf "$@"; }; }
 attribute() { sed -n "s/^$2 = \"*\([^\"]*\).*/\1/p" "$1"; }
 free_kib() { df -Pk "$1" | awk 'END { print $(NF - 2) }'; }
 is_empty() { [ -z "$(find "$1/" -mindepth 1 -maxdepth 1 | head -n 1)" ]; }
@@ -226,7 +226,12 @@ unwritten() { for source; do [ ! -e "$source" ] || exit 1; done; }
 startable() {
   [ -f "$1" ] && [ -x "$1" ] || give_up executable
   [ -r "$1" ] || return 0
-  case $(head -c 4 "$1" | tr -d '\0') in '#!'* | ?ELF) ;; *) give_up executable ;; esac
+  first_line=$(head -c 255 "$1" | tr -d '\0' | sed -n '1{s/^#![ 	]*\([^ 	]*\).*/#!\1/;p;}')
+  case $first_line in
+    ?ELF*) ;;
+    '#!'*) [ -f "${first_line#??}" ] && [ -x "${first_line#??}" ] || give_up interpreter ;;
+    *) give_up executable ;;
+  esac
 }
 
 # The job's ad, with the step's own values for the given `Name = value` lines.
@@ -297,7 +302,7 @@ launch() {
   done
   set -- "_CONDOR_SCRATCH_DIR=$sandbox" "_CONDOR_JOB_IWD=$PWD" "_CONDOR_JOB_AD=$sandbox/.job.ad" \
     "_CONDOR_MACHINE_AD=$sandbox/.machine.ad" "$@"
-  eval "set -- env -i $inherited \"\$@\""
+  eval "set -- env $signals -i $inherited \"\$@\""
   if [ -n "$isolated" ]; then
     set -- unshare -rm sh -c "$isolation" "$sandbox" --map-user "$(id -u)" --map-group "$(id -g)" "$@"
   fi
@@ -367,7 +372,7 @@ guard_all() { for file in "$1"/* "$1"/.[!.]*; do guard "$2/${file##*/}" "$2" "$3
 
 # deliver NUMBER SOURCE TARGET DIRECTORY INODE: a later step may open it behind HTCondor's back.
 deliver() {
-  [ -e "$2" ] && [ ! -e "$work/closed" ] && is_visible "$4" "$5" || return 0
+  [ -e "$2" ] && [ ! -e "$work/closed" ] && is_visible "$4" "$5" && ! reported "delivered $step $1\$" || return 0
   merge "$2" "$3" && say "delivered $step $1" || : >"$work/closed"
 }
 
@@ -490,7 +495,7 @@ run_steps() {
       launched="$launched $step" running=$((running + 1))
       {
         trap : TERM
-        (trap - INT QUIT && run_step)
+        (run_step)
         echo "$step" >&3
       } &
     done
@@ -530,6 +535,9 @@ if [ -n "$lost" ]; then
   exit 0
 fi
 
+# A shell starts its background commands deaf to these.
+signals=--default-signal=INT,QUIT
+env "$signals" true 2>/dev/null || signals=
 trap stop TERM
 open_cache
 receive

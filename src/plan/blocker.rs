@@ -134,7 +134,10 @@ fn odd_path<'a>(job: &'a Job, executable: &'a Value) -> Option<&'a Value> {
         let is_declared = declared.any(|output| job.arrival_name(&output.text) == name);
         match is_url(&target.text) {
             true => !is_declared || !always_transfers,
-            false => !is_declared && (name.contains('/') || name.starts_with("_condor_std")),
+            false => {
+                target.text.ends_with('/')
+                    || !is_declared && (name.contains('/') || name.starts_with("_condor_std"))
+            }
         }
     };
     local

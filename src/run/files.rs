@@ -7,6 +7,8 @@ use std::path::Path;
 
 use walkdir::WalkDir;
 
+const SET_GROUP_ID: u32 = 0o2000;
+
 pub fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
     fs_err::set_permissions(path, Permissions::from_mode(mode & 0o777))
 }
@@ -69,7 +71,10 @@ pub fn move_into_place(
         let existing = target.symlink_metadata().ok();
         if own.is_file() && !existing.as_ref().is_some_and(is_there) {
             move_file(&source, &own, &target, existing.as_ref())?;
-        } else if own.is_dir() && (existing.is_some() || std::fs::rename(&source, &target).is_err())
+        } else if own.is_dir()
+            && (existing.is_some()
+                || passes_on_access(&target)
+                || std::fs::rename(&source, &target).is_err())
         {
             if !target.is_dir() {
                 fs_err::create_dir_all(&target)?;
@@ -82,10 +87,18 @@ pub fn move_into_place(
             }
         }
     }
-    new_directories
-        .iter()
-        .rev()
-        .try_for_each(|(path, mode)| set_mode(path, *mode))
+    new_directories.iter().rev().try_for_each(|(path, mode)| {
+        let inherited = fs_err::metadata(path)?.mode() & SET_GROUP_ID;
+        fs_err::set_permissions(path, Permissions::from_mode(mode & 0o777 | inherited))
+    })
+}
+
+/// Whether what is made at this path gets a group or an ACL from its directory, as what is renamed does not.
+fn passes_on_access(target: &Path) -> bool {
+    let dir = target.parent().unwrap_or(target);
+    dir.metadata()
+        .is_ok_and(|dir| dir.mode() & SET_GROUP_ID != 0)
+        || rustix::fs::getxattr(dir, "system.posix_acl_default", &mut [0u8; 0][..]).is_ok()
 }
 
 fn move_file(
@@ -94,8 +107,8 @@ fn move_file(
     target: &Path,
     existing: Option<&Metadata>,
 ) -> io::Result<()> {
-    // HTCondor writes into an existing file, which a link or a device would show.
-    if existing.is_some_and(|file| !file.is_file() || file.nlink() > 1) {
+    // HTCondor writes into an existing file, which a link, a device or its group would show.
+    if existing.is_some_and(|file| !file.is_file() || file.nlink() > 1 || file.gid() != own.gid()) {
         io::copy(
             &mut fs_err::File::open(source)?,
             &mut fs_err::File::create(target)?,
@@ -105,16 +118,20 @@ fn move_file(
         }
         return fs_err::remove_file(source);
     }
-    match fs_err::rename(source, target) {
-        Err(error) if error.kind() == ErrorKind::CrossesDevices => {
-            let partial = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(target))?;
-            fs_err::copy(source, partial.path())?;
-            partial.as_file().sync_data()?;
-            partial.persist(target)?;
-            fs_err::remove_file(source)
+    let dir = target.parent().unwrap_or(target);
+    let was_made_alike =
+        || passes_on_access(source) && dir.metadata().is_ok_and(|dir| dir.gid() == own.gid());
+    if !passes_on_access(target) || was_made_alike() {
+        match fs_err::rename(source, target) {
+            Err(error) if error.kind() == ErrorKind::CrossesDevices => {}
+            other => return other,
         }
-        other => other,
     }
+    let partial = tempfile::NamedTempFile::new_in(dir)?;
+    fs_err::copy(source, partial.path())?;
+    partial.as_file().sync_data()?;
+    partial.persist(target)?;
+    fs_err::remove_file(source)
 }
 
 #[cfg(test)]
@@ -141,6 +158,7 @@ mod tests {
         }
         std::os::unix::fs::symlink("../real", at("to/linked")).unwrap();
         set_mode(&at("from/new"), 0o550).unwrap();
+        fs::set_permissions(at("to"), Permissions::from_mode(0o2755)).unwrap();
         move_into_place(&at("from"), &at("to"), &|_| false).unwrap();
         let read = |path| fs::read_to_string(at(path)).unwrap();
         let found = ["to/old/a", "to/old/kept", "to/new/b", "real"].map(read);
@@ -149,6 +167,10 @@ mod tests {
             ["from/old/a", "to/old/kept", "from/new/b", "from/linked"]
         );
         assert_eq!(at("to/new").metadata().unwrap().mode() & 0o777, 0o550);
+        assert_eq!(
+            at("to/new").metadata().unwrap().mode() & SET_GROUP_ID,
+            SET_GROUP_ID
+        );
         remove_tree(&at("to")).unwrap();
         assert!(!at("to").exists());
     }

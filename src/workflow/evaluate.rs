@@ -133,7 +133,15 @@ impl<'a> Evaluation<'a> {
 impl Macros<'_> {
     /// A VARS value takes in the old value only if there is one; else it refers to itself.
     fn reassigned(&self, var: &Var) -> Result<Text, Problem> {
-        match references(&var.value).next().is_some() && self.definition(&var.name).is_some() {
+        // DAGMan sets these before any VARS, so `job="$(JOB)"` is no loop.
+        let is_preset = |name: &&str| name.eq_ignore_ascii_case(&var.name);
+        let has_value = || {
+            self.definition(&var.name).is_some()
+                || ["JOB", "RETRY", "DAG_STATUS", "FAILED_COUNT"]
+                    .iter()
+                    .any(is_preset)
+        };
+        match references(&var.value).next().is_some() && has_value() {
             true => self.expand_self(&var.name, &var.value, var.span),
             false => Ok(var.value.clone()),
         }

@@ -124,6 +124,69 @@ fn automatic_outputs_are_new_or_changed_files_at_the_top() {
 }
 
 #[test]
+fn a_file_under_a_read_only_directory_keeps_its_mode() {
+    let a = (
+        "mkdir d; echo a >d/f; chmod 444 d/f; chmod 555 d",
+        "transfer_output_files = d/f",
+    );
+    check(
+        &chain(a, (":", ""), ""),
+        false,
+        (false, 1),
+        &[("f", Some("a\n"))],
+        |run| assert_eq!(run.mode("f"), 0o444),
+    );
+}
+
+#[test]
+fn a_file_named_like_stdout_is_not_lost_under_it() {
+    let files = chain(
+        ("echo file >a.out", "output = a.out"),
+        ("cat a.out", "transfer_input_files = a.out\noutput = b.out"),
+        "",
+    );
+    check(
+        &files,
+        false,
+        (false, 1),
+        &[("a.out", Some("file\n")), ("b.out", Some("file\n"))],
+        |_| {},
+    );
+}
+
+#[test]
+fn a_link_to_a_shared_directory_hides_nothing() {
+    let link =
+        "--- link.sh\n#!/bin/sh\nmkdir ../shared; echo old >../shared/x; ln -s ../shared data";
+    let a = (
+        "echo new >x",
+        "transfer_output_files = x\ntransfer_output_remaps = \"x = data/x\"",
+    );
+    let files = chain(a, ("cat @OUTSIDE@shared/x", "output = b.out"), link)
+        .replace("PARENT", "SCRIPT PRE a link.sh\nPARENT");
+    check(
+        &files,
+        false,
+        (false, 1),
+        &[("b.out", Some("new\n")), ("data/x", Some("new\n"))],
+        |_| {},
+    );
+}
+
+#[test]
+fn a_script_without_its_interpreter_is_left_to_htcondor() {
+    let files = chain((":", ""), (":", ""), "")
+        .replace("--- b.sh\n#!/bin/sh", "--- b.sh\n#! /no/such/shell -e");
+    check(&files, false, (false, 2), &[], |run| {
+        assert!(
+            run.read("main.dag.locality/hooks.log")
+                .unwrap()
+                .contains("(interpreter)")
+        )
+    });
+}
+
+#[test]
 fn a_missing_output_fails_its_node_and_the_rest_returns() {
     let a = (
         "echo 1 >made; echo why >&2",

@@ -216,26 +216,28 @@ fn pin(commands: &mut Commands, view: View, steps: &[Step], strand: &Strand) {
         .filter(|&(_, &bytes)| bytes == most)
         .map(|(machine, _)| is_machine(machine))
         .join(" || ");
-    // Below one, so that the user's own rank comes first.
+    let default = LEAST_WAIT_SECONDS + most.0 / ASSUMED_BYTES_PER_SECOND;
+    let wait = view
+        .site
+        .manifest
+        .settings
+        .wait
+        .map_or(default, |wait| wait.0.as_secs());
+    let has_waited = format!("time() - QDate > {wait}");
+    // Below one, so that the user's own rank comes first. It turns against a machine that has not
+    // taken the job, since a dead one is matched for as long as its ad lasts.
     join(
         commands,
         "rank",
         "+",
-        &format!("ifThenElse({best}, 0.5, 0)"),
+        &format!("ifThenElse({best}, ifThenElse({has_waited}, -0.5, 0.5), 0)"),
     );
     if most.0 > 0 {
-        let default = LEAST_WAIT_SECONDS + most.0 / ASSUMED_BYTES_PER_SECOND;
-        let wait = view
-            .site
-            .manifest
-            .settings
-            .wait
-            .map_or(default, |wait| wait.0.as_secs());
         join(
             commands,
             "requirements",
             "&&",
-            &format!("{best} || time() - QDate > {wait}"),
+            &format!("{best} || {has_waited}"),
         );
     }
 }

@@ -66,11 +66,20 @@ pub fn deliver(step: &Step, steps: &[Step], commits_at_once: bool) -> Lines {
     if !steps.iter().any(|later| later.follows(step)) {
         return guards;
     }
-    for (number, landing) in step.landings.iter().enumerate() {
+    // An execute point may know a place only by where its links lead, or only as it is spelled.
+    let places = step
+        .landings
+        .iter()
+        .enumerate()
+        .flat_map(|(number, landing)| {
+            [&landing.root.target, &landing.spelled]
+                .into_iter()
+                .dedup()
+                .map(move |place| (number, landing, place))
+        });
+    for (number, landing, place) in places {
         let is_open = matches!(landing.root.kind, RootKind::Files | RootKind::Contents);
-        let mut places = Path::new(&landing.spelled)
-            .ancestors()
-            .skip(usize::from(!is_open));
+        let mut places = Path::new(place).ancestors().skip(usize::from(!is_open));
         let Some((dir, inode)) =
             places.find_map(|dir| Some((word(&text(dir)), dir.metadata().ok()?.ino())))
         else {
@@ -96,7 +105,7 @@ pub fn deliver(step: &Step, steps: &[Step], commits_at_once: bool) -> Lines {
         }
         deliveries.add(format_args!(
             "deliver {number} {source} {} {dir} {inode}",
-            word(&landing.spelled)
+            word(place)
         ));
     }
     guards.append(&deliveries);

@@ -213,6 +213,26 @@ impl<'a> Step<'a> {
 
     fn list_landings(&mut self) {
         let job = self.job;
+        // First, so that a file which the program writes under a stream's name is what stays.
+        let stderr = job
+            .stderr
+            .iter()
+            .filter(|_| !self.shares_streams())
+            .map(|path| ("stderr", path));
+        for (source, stream) in job
+            .stdout
+            .iter()
+            .map(|path| ("stdout", path))
+            .chain(stderr)
+            .collect::<Vec<_>>()
+        {
+            self.land(
+                source.into(),
+                &self.stream_target(stream),
+                RootKind::Stream,
+                None,
+            );
+        }
         let arrivals: Vec<Text> = self
             .outputs
             .iter()
@@ -245,25 +265,6 @@ impl<'a> Step<'a> {
                     None,
                 );
             }
-        }
-        let stderr = job
-            .stderr
-            .iter()
-            .filter(|_| !self.shares_streams())
-            .map(|path| ("stderr", path));
-        for (source, stream) in job
-            .stdout
-            .iter()
-            .map(|path| ("stdout", path))
-            .chain(stderr)
-            .collect::<Vec<_>>()
-        {
-            self.land(
-                source.into(),
-                &self.stream_target(stream),
-                RootKind::Stream,
-                None,
-            );
         }
     }
 

@@ -225,7 +225,7 @@ impl Writer<'_> {
         };
         let inputs = later()
             .flat_map(|step| &step.inputs)
-            .map(|input| &input.spelled)
+            .flat_map(|input| [&input.spelled, &input.path])
             .filter(|path| !is_url(path));
         let descriptions = later().flat_map(|step| step.read_from);
         let mut lines = Lines::default();
