@@ -147,6 +147,10 @@ impl CondorOptions {
             .as_ref()
     }
 
+    pub fn number(&self, name: &str) -> Option<u32> {
+        self.value(name)?.to_str()?.parse().ok()
+    }
+
     pub fn set(&mut self, name: &'static str, value: Option<OsString>) {
         self.0.retain(|(known, ..)| *known != name);
         self.0.push((name, format!("-{name}").into(), value));

@@ -156,6 +156,8 @@ fn plan_subdag(
     let mut loaded = Loaded::new(request, settings)?;
     let chosen = Chosen {
         config_file: config,
+        most_post_scripts: arguments.number("-MaxPost"),
+        most_jobs: arguments.number("-MaxJobs"),
         dagman: outer.assumed.dagman.clone(),
         always_run_post: arguments.has("-AlwaysRunPost").then_some(true),
         direct_submit: arguments.number("-SubmitMethod").map(|method| method != 0),

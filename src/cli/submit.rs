@@ -116,6 +116,8 @@ pub fn run(mut args: Args) -> Outcome {
 fn chosen(options: &CondorOptions, run_dir: &Path) -> Chosen {
     let runs_post = options.has("alwaysrunpost");
     Chosen {
+        most_post_scripts: options.number("maxpost"),
+        most_jobs: options.number("maxjobs"),
         config_file: options.value("config").map(|path| run_dir.join(path)),
         dagman: options
             .value("dagman")
@@ -127,11 +129,10 @@ fn chosen(options: &CondorOptions, run_dir: &Path) -> Chosen {
 }
 
 fn lint(loaded: &mut Loaded, options: &CondorOptions) -> Result<(), Failure> {
-    let number = |name| options.value(name)?.to_str()?.parse::<u32>().ok();
     let dags = &loaded.workflow.request.files;
-    let rescue = match number("dorescuefrom") {
+    let rescue = match options.number("dorescuefrom") {
         Some(chosen @ 1..) => Some(condor::rescue::numbered(dags, chosen)?),
-        _ if options.has("force") || number("autorescue") == Some(0) => None,
+        _ if options.has("force") || options.number("autorescue") == Some(0) => None,
         _ => condor::rescue::latest(dags)?,
     };
     super::lint::before_submitting(loaded, rescue.as_ref())

@@ -26,6 +26,10 @@ pub struct Tuning {
     /// From `-config` or the DAG's CONFIG; absolute.
     pub config_file: Option<PathBuf>,
     pub always_run_post: bool,
+    /// Fewer POST scripts than PRE scripts may run at once.
+    pub limits_post_scripts: bool,
+    /// Not all nodes may run at once, so no job runs steps side by side.
+    pub limits_jobs: bool,
 }
 
 pub fn text(workflow: &Workflow, manifest: &Manifest) -> String {

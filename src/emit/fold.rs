@@ -3,44 +3,12 @@
 //! A member that has run ahead still costs DAGMan one look at its log, five seconds on a stock
 //! 25.14. Folding saves that, where nothing outside the group could tell the difference.
 
-use crate::plan::{Group, Plan};
-use crate::workflow::{Node, NodeId, NodeKind, Role, Workflow};
-
-/// What is left after a failure runs one job at a time, so a wide group stays unfolded.
-const MOST_BRANCHED_MEMBERS: usize = 6;
-
-/// Commands that name no node, or only in edges. Any other may name or count a member.
-const HARMLESS: [&str; 6] = [
-    "PARENT",
-    "WEAK",
-    "MAXJOBS",
-    "ENV",
-    "SET_JOB_ATTR",
-    "SUBMIT-DESCRIPTION",
-];
+use crate::plan::{FOLDED_NODES, Group, Plan, is_observed};
+use crate::workflow::{Node, NodeId, NodeKind, Workflow};
 
 /// By group.
 pub fn folded(workflow: &Workflow, plan: &Plan) -> Vec<bool> {
-    let statements = workflow.scopes.iter().flat_map(|scope| &scope.statements);
-    let mut others = statements
-        .filter(|statement| statement.role == Role::Other)
-        .map(|statement| workflow.sources.text(statement.span));
-    let is_harmless = |text: &str| {
-        let keyword = text.split_whitespace().next().unwrap_or_default();
-        HARMLESS
-            .iter()
-            .any(|known| known.eq_ignore_ascii_case(keyword))
-    };
-    let counts_nodes = |node: &Node| {
-        let control = node.control();
-        let mut words = [&control.pre, &control.post, &control.hold]
-            .into_iter()
-            .flatten()
-            .flat_map(|script| &script.words);
-        words.any(|word| word.starts_with('$') && word.to_ascii_uppercase().ends_with("_COUNT"))
-    };
-    if plan.groups.is_empty() || !others.all(is_harmless) || workflow.nodes.iter().any(counts_nodes)
-    {
+    if plan.groups.is_empty() || is_observed(workflow) {
         return vec![false; plan.groups.len()];
     }
     let links = 0..workflow.graph.link_count() as u32;
@@ -108,7 +76,7 @@ impl Folding<'_> {
                 .links_into(first)
                 .iter()
                 .all(|&link| self.has_plain_words[link as usize])
-            && (!self.has_final_node && group.nodes.len() <= MOST_BRANCHED_MEMBERS || is_chain())
+            && (!self.has_final_node && group.nodes.len() <= FOLDED_NODES || is_chain())
     }
 }
 

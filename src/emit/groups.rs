@@ -17,7 +17,7 @@ pub struct Groups<'a> {
     /// By group: where its record begins. That is also its name in the hooks.
     pub(super) offsets: Vec<u64>,
     pub(super) folded: Vec<bool>,
-    /// By group: those that can stay on its machine.
+    /// By group: those that it may read.
     temporaries: FxHashMap<usize, Vec<&'a Temporary>>,
 }
 
@@ -43,11 +43,7 @@ impl<'a> Groups<'a> {
             folded,
             temporaries: FxHashMap::default(),
         };
-        for temporary in plan
-            .temporaries
-            .iter()
-            .filter(|temporary| temporary.stays_on_machine)
-        {
+        for temporary in &plan.temporaries {
             if let Some((group, _)) = temporary
                 .readers
                 .first()

@@ -17,10 +17,11 @@ use crate::workflow::Request;
 pub const FORMAT: u32 = 1;
 
 /// Settings that `condor_submit` applies to the user's jobs, and that hooks must apply to ours.
-pub const SITE_DEFAULTS: [&str; 3] = [
+pub const SITE_DEFAULTS: [&str; 4] = [
     "FILESYSTEM_DOMAIN",
     "JOB_DEFAULT_REQUESTMEMORY",
     "DEFAULT_JOB_MAX_RETRIES",
+    "SUBMIT_DEFAULT_SHOULD_TRANSFER_FILES",
 ];
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -46,8 +47,8 @@ pub struct Manifest {
 pub struct Assumptions {
     pub pool: PoolShape,
     pub tuning: Tuning,
-    /// Those of [`SITE_DEFAULTS`] that are set.
-    pub defaults: BTreeMap<String, String>,
+    /// The values of [`SITE_DEFAULTS`].
+    pub defaults: BTreeMap<String, Option<String>>,
     /// The real `condor_dagman`.
     pub dagman: Option<PathBuf>,
 }

@@ -22,7 +22,7 @@ pub use manifest::{
     Assumptions, FORMAT, Manifest, SITE_DEFAULTS, read_versioned, write_atomically,
 };
 pub use protocol::{HookExit, LEAD_PREFIX, passes_through};
-pub use record::{Droppable, GroupRecord, Member};
+pub use record::{GroupRecord, Member};
 pub use watchlist::{Watched, Watchlist};
 
 use crate::condor::submit_value;

@@ -29,7 +29,7 @@ pub struct GroupRecord {
     #[serde(skip_serializing_if = "is_default")]
     pub cached: Vec<Cached>,
     #[serde(skip_serializing_if = "is_default")]
-    pub droppable: Vec<Droppable>,
+    pub temporaries: Vec<ReadHere>,
     #[serde(skip_serializing_if = "is_default")]
     pub placed_only: bool,
     /// One node of the planned DAG, named like the last member, stands for them all.
@@ -53,23 +53,26 @@ pub struct Member {
     pub awaited: Vec<NodeId>,
 }
 
-/// A temporary file that need not return once these members have succeeded.
+/// A temporary file all of whose readers are members.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Droppable {
+pub struct ReadHere {
     pub path: Text,
     pub readers: Vec<usize>,
+    /// It need not return once they have succeeded.
+    pub stays_on_machine: bool,
 }
 
 impl GroupRecord {
     pub fn new(workflow: &Workflow, group: &Group, temporaries: &[&Temporary]) -> Self {
         let index_of = |node: &NodeId| group.nodes.iter().position(|member| member == node);
-        let droppable = temporaries.iter().filter_map(|temporary| {
+        let read_here = temporaries.iter().filter_map(|temporary| {
             let readers = temporary
                 .readers
                 .iter()
                 .map(index_of)
                 .collect::<Option<_>>()?;
-            Some(Droppable {
+            Some(ReadHere {
+                stays_on_machine: temporary.stays_on_machine,
                 path: temporary.path.clone(),
                 readers,
             })
@@ -84,7 +87,7 @@ impl GroupRecord {
             budget_seconds: group.budget.map(|budget| budget.as_secs()),
             disk_kib: group.disk_kib,
             cached: group.cached.clone(),
-            droppable: droppable.collect(),
+            temporaries: read_here.collect(),
             placed_only: group.placed_only,
             folded: false,
             start: hasher.finish() as u32,

@@ -322,6 +322,10 @@ launch() {
   if [ "$status" -gt 128 ] && [ -s "$notes/notice" ]; then status=$((128 - status)); fi
 }
 
+# A temporary file that its last reader changes in place is a final output.
+before_reading() { list_tree "$2" >"$notes/read.$1"; }
+after_reading() { [ ! -e "$2" ] || [ "$(list_tree "$2")" = "$(cat "$notes/read.$1")" ] || say "changed $1"; }
+
 # ---- Collecting outputs ----
 
 # link SOURCE TARGET: HTCondor copies what a link to a file points at, and refuses other links.
@@ -364,7 +368,7 @@ remap() { [ ! -e "$results/files/$1" ] || mv "$results/files/$1" "$results/$2" |
 stream() { ln "$sandbox/_condor_$1" "$results/$1" || : >"$results/$1" || give_up output; }
 
 # The same inode suggests, but does not prove, the same directory: the access point checks.
-is_visible() { [ -d "$1" ] && [ -w "$1" ] && [ "$(stat -L -c %i "$1")" = "$2" ]; }
+is_visible() { [ -d "$1" ] && [ "$(stat -L -c %i "$1")" = "$2" ]; }
 
 # guard SOURCE DIRECTORY INODE: a lost job would run again on an input that it had overwritten.
 guard() { if [ -e "$1" ] && is_visible "$2" "$3"; then : >"$work/closed"; fi; }
@@ -373,7 +377,7 @@ guard_all() { for file in "$1"/* "$1"/.[!.]*; do guard "$2/${file##*/}" "$2" "$3
 # deliver NUMBER SOURCE TARGET DIRECTORY INODE: a later step may open it behind HTCondor's back.
 deliver() {
   [ -e "$2" ] && [ ! -e "$work/closed" ] && is_visible "$4" "$5" && ! reported "delivered $step $1\$" || return 0
-  merge "$2" "$3" && say "delivered $step $1" || : >"$work/closed"
+  [ -w "$4" ] && merge "$2" "$3" && say "delivered $step $1" || : >"$work/closed"
 }
 
 # drop NUMBER READERS SOURCE...: a temporary file need not return once its readers have succeeded.

@@ -25,6 +25,11 @@ pub trait Disk: Sync {
         self.size(path).is_some()
     }
 
+    /// What a small text file holds.
+    fn text(&self, _path: &str) -> Option<String> {
+        None
+    }
+
     /// The size of a tree's tarball for each byte of its files, by a sample.
     fn packing_ratio(&self, _path: &str) -> Option<f64> {
         None

@@ -1,5 +1,6 @@
 //! Whether one job would finish sooner than several, where sizes and times are known.
 
+use super::FOLDED_NODES;
 use super::facts::Facts;
 use super::partition::{Partition, Unit};
 use super::{capacity, fit};
@@ -15,7 +16,6 @@ const FULL_SPEED_TRANSFERS: f32 = 4.0;
 pub const HEAVY_BYTES: u64 = 256 << 10;
 /// How often a job that asked for several lanes gets only one.
 const NARROW_CHANCE: f32 = 0.25;
-const FOLDED_NODES: usize = 6;
 
 pub fn transfer_seconds(bytes: u64, at_once: u32) -> f32 {
     bytes as f32 / BYTES_PER_SECOND * (at_once as f32 / FULL_SPEED_TRANSFERS).max(1.0)

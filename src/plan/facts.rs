@@ -2,18 +2,21 @@
 
 use std::sync::OnceLock;
 
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::bar::Bar;
 use super::profile::Profile;
-use crate::flow::{Disk, Edges, FileId, Flow, Hints, Kind, Options, Sizes, path};
+use crate::flow::{Disk, Edges, FileId, Flow, Hints, Kind, Options, Sizes, Traits, path};
 use crate::settings::{PoolShape, Settings};
 use crate::syntax::Text;
-use crate::workflow::{NodeId, Workflow};
+use crate::workflow::{NodeId, NodeKind, Workflow};
 
 /// A node with more parents or children than this is a hub, and is never fused across them.
 const MOST_NEIGHBOURS: usize = 128;
+
+const MOST_SCRIPTS: usize = 64;
 
 pub type Nodes = SmallVec<[NodeId; 4]>;
 
@@ -40,6 +43,12 @@ pub struct Facts<'w> {
     throttled: FxHashSet<Text>,
     /// Some ancestor may have failed or not yet run when a node starts.
     loosely_ordered: bool,
+    /// The traits of the nodes that come after all others, or run beside them.
+    pub last_traits: Traits,
+    /// The DAG lists or counts its nodes, so none can be added.
+    observed: bool,
+    /// The text of the scripts that run on the access point.
+    script_texts: String,
     pub(super) remaining: OnceLock<super::estimate::Remaining>,
 }
 
@@ -80,7 +89,16 @@ impl<'w> Facts<'w> {
         for (profile, &depth) in profiles.iter().zip(&depths) {
             widths[depth as usize] = widths[depth as usize].saturating_add(profile.job_count);
         }
+        let unordered = (0..workflow.nodes.len() as u32)
+            .map(NodeId)
+            .filter(|&node| {
+                matches!(
+                    workflow.node(node).kind,
+                    NodeKind::Final | NodeKind::Service
+                )
+            });
         Self {
+            last_traits: unordered.fold(Traits::NONE, |traits, node| traits | flow.traits(node)),
             workflow,
             settings: hints.settings,
             pool,
@@ -92,6 +110,8 @@ impl<'w> Facts<'w> {
             widths,
             throttled: throttled(workflow),
             loosely_ordered: is_loosely_ordered(workflow),
+            observed: super::is_observed(workflow),
+            script_texts: script_texts(workflow, hints.settings, disk),
             remaining: OnceLock::new(),
         }
     }
@@ -170,7 +190,7 @@ impl<'w> Facts<'w> {
         let graph = &self.workflow.graph;
         let links = graph.links_into(node);
         let is_plain = |&link: &u32| !graph.link(link).weak;
-        if self.workflow.node(node).scope != 0 || !links.iter().all(is_plain) {
+        if self.observed || self.workflow.node(node).scope != 0 || !links.iter().all(is_plain) {
             return None;
         }
         Some(match self.parents(node) {
@@ -189,6 +209,13 @@ impl<'w> Facts<'w> {
         edges
             .filter_map(|edge| self.sizes.bytes(edge.file))
             .fold(0, u64::saturating_add)
+    }
+
+    /// Whether a script's own text holds the file's name or its extension, as a glob would.
+    pub fn scripts_hint_at(&self, file: FileId) -> bool {
+        let name = path::name(self.flow.path(file));
+        self.script_texts
+            .contains(name.rfind('.').map_or(name, |dot| &name[dot..]))
     }
 
     pub fn is_called_temporary(&self, file: FileId) -> bool {
@@ -216,6 +243,30 @@ fn is_plan_an_input(flow: &Flow, profiles: &[Profile]) -> bool {
         .filter_map(|dir| flow.find(&dir))
         .flat_map(|dir| flow.readers(dir));
     readers.any(|read| read.kind == Kind::Input && profiles[read.node.index()].transfers)
+}
+
+fn script_texts(workflow: &Workflow, settings: &Settings, disk: &dyn Disk) -> String {
+    let run_dir = workflow.request.run_dir.to_string_lossy();
+    let scripts = workflow.nodes.iter().flat_map(|node| {
+        let control = node.control();
+        let scripts = control
+            .pre
+            .iter()
+            .chain(&control.post)
+            .filter(|_| !settings.node(&node.name).safe_scripts);
+        // The second word is the script where the first is its interpreter.
+        scripts
+            .flat_map(|script| script.words.iter().take(2))
+            .map(move |word| (&node.dir, word))
+    });
+    let paths = scripts
+        .unique()
+        .map(|(dir, word)| path::resolve(&run_dir, &path::resolve(&run_dir, "", dir), word));
+    paths
+        .filter_map(|path| disk.text(&path))
+        .unique()
+        .take(MOST_SCRIPTS)
+        .collect()
 }
 
 fn depths(workflow: &Workflow) -> Vec<u32> {

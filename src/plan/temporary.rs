@@ -41,7 +41,14 @@ impl Intermediate {
             is_inside(mention.node)
                 && (mention.kind.is_argument() || mention.kind == Kind::Environment)
         };
+        let later = self
+            .producers
+            .iter()
+            .fold(facts.last_traits, |traits, &node| {
+                traits | flow.downstream(node)
+            });
         !self.in_place
+            && !(later.any(Traits::SCRIPTS) && facts.scripts_hint_at(self.file))
             && facts.profile(unit.nodes[0]).transfers
             && self
                 .producers
@@ -86,6 +93,9 @@ impl Intermediate {
     /// Nodes other than its readers that name the file, or come after it and can open anything.
     fn guards(&self, facts: &Facts) -> Option<Vec<NodeId>> {
         let flow = &facts.flow;
+        if facts.last_traits.any(Traits::OPAQUE) {
+            return None;
+        }
         let mut seen = self.producers.to_vec();
         let mut next = 0;
         while let Some(&node) = seen.get(next) {

@@ -161,6 +161,13 @@ impl Group<'_> {
                 cache::offer(self.site, keep, digest, machine)?;
             }
         }
+        for temporary in report
+            .changed
+            .iter()
+            .filter_map(|&number| self.record.temporaries.get(number))
+        {
+            fs_err::write(self.site.final_output_marker(&temporary.path), "")?;
+        }
         let mut sizes = Vec::new();
         for step in &job.steps {
             let Some(&ran) = report.ran.get(&step.member) else {

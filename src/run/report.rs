@@ -17,6 +17,8 @@ pub struct Report {
     pub delivered: Vec<(usize, usize)>,
     /// The size of each temporary that does not return, by its number.
     pub dropped_bytes: BTreeMap<usize, u64>,
+    /// Temporaries of the group that their last reader has changed in place.
+    pub changed: Vec<usize>,
     /// Digests by key.
     pub kept: BTreeMap<Text, Text>,
     pub staged: Vec<Text>,
@@ -82,6 +84,7 @@ impl Report {
             ["kept", key, digest] if digest.len() == 64 => {
                 drop(self.kept.insert(plain_name(key)?, plain_name(digest)?))
             }
+            ["changed", number] => self.changed.push(number.parse().ok()?),
             ["staged", key] => self.staged.push(plain_name(key)?),
             ["forgot", key] => self.forgotten.push(plain_name(key)?),
             _ => {}

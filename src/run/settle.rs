@@ -50,7 +50,7 @@ impl Group<'_> {
             }
             for temporary in self
                 .record
-                .droppable
+                .temporaries
                 .iter()
                 .filter(|temporary| temporary.readers.iter().max() == Some(&member))
             {

@@ -93,7 +93,7 @@ impl Site {
     /// One of [`crate::emit::SITE_DEFAULTS`]. A plan that was submitted by hand has not asked yet.
     pub fn default(&self, name: &str) -> Option<String> {
         let known = self.manifest.assumed.defaults.get(name).cloned();
-        known.or_else(|| crate::condor::config_value(name))
+        known.unwrap_or_else(|| crate::condor::config_value(name))
     }
 
     pub fn binding(&self, retry: u32) -> Binding<'_> {

@@ -39,6 +39,7 @@ impl Draft {
             stderr: None,
             log: None,
             transfer: Transfer::IfNeeded,
+            states_transfer: false,
             inputs: Vec::new(),
             outputs: None,
             remaps: Vec::new(),
@@ -152,6 +153,7 @@ impl Draft {
             }
             "should_transfer_files" if is_known(text) => {
                 self.transfer = Some(span);
+                job.states_transfer = true;
                 job.transfer = choose(
                     name,
                     &value,

@@ -70,6 +70,8 @@ pub struct Job {
     pub stderr: Option<Value>,
     pub log: Option<Value>,
     pub transfer: Transfer,
+    /// Without it, a site may choose another mode than HTCondor's own default.
+    pub states_transfer: bool,
     pub inputs: Vec<Value>,
     /// `None` for automatic outputs.
     pub outputs: Option<Vec<Value>>,

@@ -187,6 +187,37 @@ fn a_script_without_its_interpreter_is_left_to_htcondor() {
 }
 
 #[test]
+fn a_temporary_returns_for_a_later_script_that_hints_at_it() {
+    let files = |script: &str| {
+        let more =
+            format!("--- locality.yaml\ntemporary: ['*.tmp']\n--- last.sh\n#!/bin/sh\n{script}");
+        let files = chain(
+            ("echo 1 >a.tmp", "transfer_output_files = a.tmp"),
+            (":", "transfer_input_files = a.tmp"),
+            &more,
+        );
+        files.replace(
+            "PARENT",
+            "JOB c c.sub NOOP\nSCRIPT PRE c last.sh\nPARENT b CHILD c\nPARENT",
+        )
+    };
+    check(
+        &files("cat *.tmp >summary"),
+        false,
+        (false, 1),
+        &[("summary", Some("1\n"))],
+        |_| {},
+    );
+    check(
+        &files("echo done >summary"),
+        false,
+        (false, 1),
+        &[("summary", Some("done\n")), ("a.tmp", None)],
+        |_| {},
+    );
+}
+
+#[test]
 fn a_missing_output_fails_its_node_and_the_rest_returns() {
     let a = (
         "echo 1 >made; echo why >&2",

@@ -171,6 +171,9 @@ impl Run {
                 };
             }
         }
+        if node.noop {
+            return 0;
+        }
         let binding = Binding {
             run_dir: &run_dir,
             version: Version::NEWEST,

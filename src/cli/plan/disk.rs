@@ -14,6 +14,7 @@ const MISSES_BEFORE_LISTING: u32 = 64;
 /// A larger tree is reported as this large, which is enough for every decision.
 const MOST_TREE_FILES: usize = 500_000;
 
+const MOST_TEXT_BYTES: u64 = 256 << 10;
 const SAMPLED_FILES: usize = 1000;
 
 enum Directory {
@@ -95,6 +96,15 @@ impl RealDisk {
 impl Disk for RealDisk {
     fn exists(&self, path: &str) -> bool {
         self.metadata(path).is_some()
+    }
+
+    fn text(&self, path: &str) -> Option<String> {
+        self.metadata(path)
+            .filter(|file| file.is_file() && file.len() <= MOST_TEXT_BYTES)?;
+        let bytes = std::fs::read(self.run_dir.join(path))
+            .ok()
+            .filter(|bytes| !bytes.contains(&0))?;
+        Some(String::from_utf8_lossy(&bytes).into())
     }
 
     fn packing_ratio(&self, path: &str) -> Option<f64> {

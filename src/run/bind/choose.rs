@@ -103,6 +103,8 @@ fn can_follow(view: View, index: usize, chosen: &[Candidate], is_lead: bool) -> 
                 .iter()
                 .all(|&parent| view.site.success_marker(parent).exists()))
         && (member.control.pre.is_none() || is_safe(index))
+        // It would run in our PRE hook, where the limit does not count it.
+        && (member.control.post.is_none() || !view.site.manifest.assumed.tuning.limits_post_scripts)
 }
 
 fn candidate(
@@ -113,10 +115,26 @@ fn candidate(
 ) -> Result<Candidate, String> {
     let member = &view.record.members[index];
     let binding = view.site.binding(view.state.nodes[index].retries_used);
-    let (jobs, evaluated) = member
+    let (mut jobs, evaluated) = member
         .submission
         .jobs_and_reads(&binding)
         .map_err(|_| "its submit description cannot be evaluated")?;
+    if jobs.iter().any(|job| !job.states_transfer) {
+        let default = match view
+            .site
+            .default("SUBMIT_DEFAULT_SHOULD_TRANSFER_FILES")
+            .unwrap_or_default()
+            .to_ascii_uppercase()
+            .as_str()
+        {
+            "YES" | "TRUE" => Transfer::Yes,
+            "NO" | "FALSE" => Transfer::No,
+            _ => Transfer::IfNeeded,
+        };
+        jobs.iter_mut()
+            .filter(|job| !job.states_transfer)
+            .for_each(|job| job.transfer = default);
+    }
     if !(1..=MAX_NODE_JOBS).contains(&jobs.len()) {
         return Err(format!("it queues {} jobs", jobs.len()));
     }

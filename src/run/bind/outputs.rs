@@ -117,12 +117,17 @@ pub fn droppable(view: View, steps: &[Step]) -> Vec<(Text, Vec<usize>)> {
     let is_here = |member: &usize| steps.iter().any(|step| step.number == *member);
     let is_done =
         |member: &usize| view.state.nodes[*member].phase == crate::run::state::Phase::Done;
-    let all = view.record.droppable.iter().filter(|temporary| {
-        temporary
-            .readers
-            .iter()
-            .all(|reader| is_here(reader) || is_done(reader))
-    });
+    let all = view
+        .record
+        .temporaries
+        .iter()
+        .filter(|temporary| temporary.stays_on_machine)
+        .filter(|temporary| {
+            temporary
+                .readers
+                .iter()
+                .all(|reader| is_here(reader) || is_done(reader))
+        });
     let located = all.map(|temporary| {
         let path = view.locate(&temporary.path);
         // The files may have changed since the plan counted the readers.

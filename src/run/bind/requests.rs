@@ -57,6 +57,7 @@ impl Requests {
         };
         let has_gpus = !matches!(gpus, Amount::Unset | Amount::Fixed(0));
         let is_elastic = !has_gpus
+            && !view.site.manifest.assumed.tuning.limits_jobs
             && [cpus, memory]
                 .iter()
                 .all(|amount| !matches!(amount, Amount::Expression(_)));

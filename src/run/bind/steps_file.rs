@@ -329,6 +329,18 @@ impl Writer<'_> {
         }
         lines.add(format_args!("startable {program}"));
         lines.append(&bundles.divert);
+        let temporaries = self.view.record.temporaries.iter().enumerate();
+        let read_last = temporaries.filter(|(_, temporary)| {
+            in_place && temporary.readers.iter().max() == Some(&step.number)
+        });
+        let read_last: Vec<_> = read_last
+            .map(|(number, temporary)| {
+                format!("{number} {}", word(&self.view.locate(&temporary.path)))
+            })
+            .collect();
+        read_last
+            .iter()
+            .for_each(|file| lines.add(format_args!("before_reading {file}")));
         let environment = job.environment.iter().filter(|(name, _)| {
             !IMPOSED.contains(&name.as_str())
                 && (name != "HOME" || self.view.site.manifest.version < IMPOSES_HOME)
@@ -356,6 +368,9 @@ impl Writer<'_> {
                     .map(|argument| word_with(&argument.text, &replacements)),
             );
         lines.add(format_args!("launch {}", words.format(" ")));
+        read_last
+            .iter()
+            .for_each(|file| lines.add(format_args!("after_reading {file}")));
         lines.append(&bundles.move_back);
         lines
     }
