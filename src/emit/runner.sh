@@ -350,6 +350,7 @@ holder() { [ ! -d "$results/files/$1" ] || chmod "$(stat -L -c %a "./$1")" "$res
 
 # automatic EXECUTABLE: the files at the top that are new, or changed in size or time.
 automatic() {
+  if [ -f core ] && [ core -nt "$notes/stamp" ]; then mv core "core.$cluster.$process"; fi
   for file in ./* ./.[!.]* ./..?*; do
     [ -f "$file" ] || continue
     case ${file#./} in "$1" | _condor_stdout | _condor_stderr | .job.ad | .machine.ad) continue ;; esac
@@ -377,7 +378,7 @@ guard_all() { for file in "$1"/* "$1"/.[!.]*; do guard "$2/${file##*/}" "$2" "$3
 # deliver NUMBER SOURCE TARGET DIRECTORY INODE: a later step may open it behind HTCondor's back.
 deliver() {
   [ -e "$2" ] && [ ! -e "$work/closed" ] && is_visible "$4" "$5" && ! reported "delivered $step $1\$" || return 0
-  [ -w "$4" ] && merge "$2" "$3" && say "delivered $step $1" || : >"$work/closed"
+  [ -w "$4" ] && { [ ! -e "$3" ] || [ -w "$3" ]; } && merge "$2" "$3" && say "delivered $step $1" || : >"$work/closed"
 }
 
 # drop NUMBER READERS SOURCE...: a temporary file need not return once its readers have succeeded.
@@ -520,16 +521,19 @@ cpus=$(attribute "$machine_ad" Cpus) cache='' missed='' journal='' transfer='' c
 . "$top/locality.steps"
 [ -n "$inherited" ] && [ -n "$complete" ] || exit 0
 
-# An evicted job gets its report back; a lost one does not.
+mode=in-place
+if [ -d "$shipped" ] && [ "$top" -ef "$slot" ]; then mode=transfer transfer=yes; fi
+# An evicted job gets its report back. Steps that ran in the other mode have left their files
+# where these could not find them, so they return first.
+if reported 'ran ' && [ "$(sed -n 's/^start [0-9]* //p' "$report" | tail -n 1)" != "$mode" ]; then exit 0; fi
 starts=$(attribute "$job_ad" NumJobStarts)
-if [ $((${starts:-0} - $(grep -c '^machine ' "$report"))) -ge 2 ]; then lost=yes; else lost=''; fi
+if [ $((${starts:-0} - $(grep -c '^start ' "$report"))) -ge 2 ]; then lost=yes; else lost=''; fi
+say "start $cluster $mode"
 say "machine $(attribute "$machine_ad" Machine)"
 
-if [ -d "$shipped" ] && [ "$top" -ef "$slot" ]; then
-  transfer=yes
+if [ -n "$transfer" ]; then
   [ ! -d "${own_journal%/*}" ] || say sees-plan
 else
-  say in-place
   # Steps change real files here, so their progress must outlast this machine.
   for journal in "$own_journal" "$other_journal"; do [ ! -w "${journal%/*}" ] || break; done
   if [ -e "$journal" ]; then cat "$journal" >>"$report"; fi

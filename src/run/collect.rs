@@ -1,10 +1,11 @@
 //! Turns what a job has returned into results for its members.
 
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use super::attempt::{self, Attempt, Delivery, Root, RootKind, SentJob, SentStep};
+use super::ends::Ends;
 use super::files::{measure, remove_tree};
 use super::report::{Ran, Report};
 use super::site::log;
@@ -13,9 +14,6 @@ use super::{cache, unpack};
 use crate::emit::read_versioned;
 use crate::syntax::Text;
 use crate::workflow::CLUSTER;
-
-/// In the reason with which the supervisor removes a held job of ours.
-pub const OUR_REMOVAL: &str = "condor-locality";
 
 /// How DAGMan saw the job end.
 #[derive(Clone, Copy, Debug)]
@@ -50,17 +48,23 @@ impl Group<'_> {
             return self.save();
         };
         let attempt: Attempt = read_versioned(&self.attempt_dir(serial).join(attempt::FILE_NAME))?;
+        let ends = Ends::new(
+            &self.site.nodes_log(),
+            attempt.log_offset,
+            ending.map(|ending| ending.status),
+        );
         let removed = ending.filter(|ending| {
-            ending.status == REMOVED && self.was_removed_by_hand(&attempt, ending)
+            ending.status == REMOVED && ends.was_removed_by_hand(ending.cluster())
         });
         for (process, job) in attempt.jobs.iter().enumerate() {
             let strand = (serial, process as u32);
-            let report = self.read_report(strand, job, ending);
+            let report = self.read_report(strand, job, &ends);
+            let reported = report.cluster.unwrap_or(0).to_string();
             self.take_results(
                 strand,
                 job,
                 &report,
-                ending.as_ref().map_or("0", Ending::cluster),
+                ending.as_ref().map_or(&reported, Ending::cluster),
             )?;
             match (removed, ending) {
                 (Some(ending), _) => self.fail_first_unfinished(job, ending),
@@ -84,26 +88,22 @@ impl Group<'_> {
     }
 
     /// Returned files count only after a clean end, since a failed transfer cuts them short.
-    fn read_report(
-        &self,
-        (serial, process): (u32, u32),
-        job: &SentJob,
-        ending: Option<Ending>,
-    ) -> Report {
+    fn read_report(&self, (serial, process): (u32, u32), job: &SentJob, ends: &Ends) -> Report {
         let read = |path: &Path| {
             String::from_utf8_lossy(&fs_err::read(path).unwrap_or_default()).into_owned()
         };
         let attempt_dir = self.attempt_dir(serial);
         let results = attempt::results_dir(&attempt_dir, process);
-        if ending.is_none_or(|ending| ending.status != 0) {
-            let journals =
-                read(&attempt::own_journal(&attempt_dir, process)) + &read(&job.other_journal);
+        let report = Report::parse(&read(&results.join("report")));
+        let journals =
+            read(&attempt::own_journal(&attempt_dir, process)) + &read(&job.other_journal);
+        // What a lost start did in place stands, even if a later one did it again by transfer.
+        if !ends.is_clean(report.cluster, process) || !report.in_place && !journals.is_empty() {
             return Report {
                 in_place: true,
                 ..Report::parse(&journals)
             };
         }
-        let report = Report::parse(&read(&results.join("report")));
         for step in &job.steps {
             let bundle = results.join(format!("{}.tar.gz", step.member));
             if bundle.exists()
@@ -348,25 +348,6 @@ impl Group<'_> {
             }
             node.alone = Some(why);
         }
-    }
-
-    fn was_removed_by_hand(&self, attempt: &Attempt, ending: &Ending) -> bool {
-        let mut events = Vec::new();
-        let log = fs_err::File::open(self.site.nodes_log());
-        let _ = log.and_then(|mut log| {
-            log.seek(SeekFrom::Start(attempt.log_offset))
-                .and_then(|_| log.read_to_end(&mut events))
-        });
-        let heading = format!("009 ({:0>3}.", ending.cluster());
-        let events = String::from_utf8_lossy(&events);
-        let removal = events
-            .split("...\n")
-            .find(|event| event.starts_with(&heading));
-        // A site may word its policies as it likes, so it is the user and DAGMan that we look for.
-        let user = format!("(by user {}", std::env::var("USER").unwrap_or_default());
-        let is_users =
-            |event: &str| event.contains(&user) || event.contains("OtherJobRemoveRequirements");
-        removal.is_some_and(|event| is_users(event) && !event.contains(OUR_REMOVAL))
     }
 }
 

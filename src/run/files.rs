@@ -107,6 +107,10 @@ fn move_file(
     target: &Path,
     existing: Option<&Metadata>,
 ) -> io::Result<()> {
+    if existing.is_some_and(Metadata::is_file) {
+        // A file that is protected from writing stays, as under HTCondor.
+        fs_err::OpenOptions::new().write(true).open(target)?;
+    }
     // HTCondor writes into an existing file, which a link, a device or its group would show.
     if existing.is_some_and(|file| !file.is_file() || file.nlink() > 1 || file.gid() != own.gid()) {
         io::copy(

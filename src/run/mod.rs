@@ -5,6 +5,7 @@ mod attempt;
 pub mod bind;
 mod cache;
 pub mod collect;
+mod ends;
 pub mod files;
 pub mod hook;
 pub mod learn;

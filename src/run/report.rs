@@ -8,6 +8,7 @@ use crate::syntax::Text;
 #[derive(Debug, Default, PartialEq)]
 pub struct Report {
     pub machine: Option<Text>,
+    pub cluster: Option<u32>,
     pub in_place: bool,
     pub sees_plan: bool,
     pub lost: bool,
@@ -54,7 +55,9 @@ impl Report {
                 self.kept.clear();
                 self.machine = plain_name(machine);
             }
-            ["in-place"] => self.in_place = true,
+            ["start", cluster, mode] => {
+                (self.cluster, self.in_place) = (cluster.parse().ok(), mode == "in-place")
+            }
             ["sees-plan"] => self.sees_plan = true,
             ["lost"] => self.lost = true,
             ["missed", _] => self.missed = true,

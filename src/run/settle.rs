@@ -21,7 +21,8 @@ impl Group<'_> {
                 .iter()
                 .all(|&parent| nodes[parent].phase == Phase::Done)
                 && (member.control.pre.is_none() || nodes[index].pre_done);
-            if nodes[index].phase == Phase::Staged && is_due {
+            // Those jobs of an unfinished node that have ended would have returned their outputs too.
+            if matches!(nodes[index].phase, Phase::Staged | Phase::Waiting) && is_due {
                 self.commit(index)?;
             }
             let node = &mut self.state.nodes[index];
@@ -63,7 +64,11 @@ impl Group<'_> {
                     fs_err::write(self.site.final_output_marker(&temporary.path), "")?;
                 }
             }
-            if let Some(missing) = &result.missing {
+            if let Some(missing) = result
+                .missing
+                .as_ref()
+                .filter(|_| node.phase == Phase::Staged)
+            {
                 log(
                     &self.site.dir,
                     format_args!("{} did not make its output {missing}", node.name),
@@ -74,7 +79,9 @@ impl Group<'_> {
         node.results
             .values_mut()
             .for_each(|result| result.pending.clear());
-        node.phase = Phase::Ran;
+        if node.phase == Phase::Staged {
+            node.phase = Phase::Ran;
+        }
         Ok(())
     }
 

@@ -112,13 +112,11 @@ impl NodeState {
     /// DAGMan's `$RETURN`: that of the first job to fail. HTCondor would hold a job that lacks an
     /// output, and its removal would give `-1002`.
     pub fn exit(&self) -> i32 {
-        match (self.pre_failure, &self.as_written) {
-            (Some(_), _) => SKIPPED,
-            (_, Some((status, _))) => *status,
-            _ => match self.results.values().find(|result| !result.succeeded()) {
-                Some(JobResult { status: 0, .. }) => REMOVED,
-                failed => failed.map_or(0, |result| result.status),
-            },
+        match self.results.values().find(|result| !result.succeeded()) {
+            _ if self.pre_failure.is_some() => SKIPPED,
+            Some(JobResult { status: 0, .. }) => REMOVED,
+            Some(failed) => failed.status,
+            None => self.as_written.as_ref().map_or(0, |(status, _)| *status),
         }
     }
 }

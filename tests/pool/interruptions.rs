@@ -123,3 +123,53 @@ pool_tests! {
 
     a_group_removed_for_its_time_goes_on: over_the_limit("SYSTEM_PERIODIC_REMOVE");
 }
+
+const THREE_JOBS: &str = r#"
+--- main.dag
+JOB a jobs.sub
+--- jobs.sub
+executable = job
+arguments = $(Process)
+should_transfer_files = YES
+transfer_output_files = result$(Process)
+request_disk = 10MB
+output = $(Process).out
+queue 3
+--- job
+#!/bin/sh
+echo "$1" >>"/shared/starts$1"
+echo "$1" | tee "result$1"
+[ "$1" != 2 ] || [ "$(wc -l </shared/starts2)" != 1 ] || sleep 600
+"#;
+
+/// Does something to the last job, once the other two have ended.
+fn upset_the_last_job(run: &Run, command: &str) {
+    run.submit();
+    run.pool.wait_until("two jobs have ended", || {
+        let ended = run.sh("sleep 1; grep -c '^005' main.dag.nodes.log || :");
+        ended.trim() == "2" && run.pool.outside("/shared/starts2").exists()
+    });
+    run.sh(command);
+    run.wait();
+}
+
+pool_tests! {
+    removing_one_job_keeps_the_others_outputs: Case {
+        files: THREE_JOBS,
+        drive: &|run| upset_the_last_job(run, "condor_rm -constraint 'ProcId == 2'"),
+        endings: &["1"],
+        each: &|run| assert_eq!(run.read("result1"), "1\n"),
+        ..Case::default()
+    };
+
+    after_a_hold_only_the_held_job_runs_again: Case {
+        hardware: Hardware::default().with(
+            "SYSTEM_PERIODIC_HOLD = Upset =?= true && NumJobStarts == 1 && JobStatus == 2\n\
+             SYSTEM_PERIODIC_RELEASE = LocalitySteps =?= undefined\nPERIODIC_EXPR_INTERVAL = 2"
+        ),
+        files: THREE_JOBS,
+        drive: &|run| upset_the_last_job(run, "condor_qedit -constraint 'ProcId == 2' Upset true"),
+        planned: &|run| assert!(run.read("main.dag.locality/hooks.log").contains("held")),
+        ..Case::default()
+    };
+}

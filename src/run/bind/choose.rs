@@ -7,7 +7,7 @@ use crate::emit::physical;
 use crate::plan::MAX_NODE_JOBS;
 use crate::plan::blocker::{self, ClusterUse};
 use crate::plan::pairing::Pairing;
-use crate::run::state::{NodeState, Phase};
+use crate::run::state::Phase;
 use crate::settings::NodeSettings;
 use crate::syntax::Text;
 use crate::workflow::{Amount, Job, Transfer, is_url};
@@ -29,11 +29,6 @@ pub struct Candidate {
     partners: Vec<u32>,
 }
 
-/// Finished jobs that cannot run again keep a node from running as written.
-pub fn may_use_runner(node: &NodeState) -> bool {
-    node.alone.is_none() || node.results.values().any(|result| result.irreplaceable)
-}
-
 pub fn choose(view: View, leader: usize, excluded: u64) -> Result<Chosen, Unfit> {
     let run_dir = view.site.manifest.run_dir.to_string_lossy();
     let mut pairing = Pairing::new(&run_dir);
@@ -51,11 +46,10 @@ pub fn choose(view: View, leader: usize, excluded: u64) -> Result<Chosen, Unfit>
             Err(_) => {}
         }
         if index == leader
-            && (view.state.nodes[leader].alone.is_some()
-                || members[0]
-                    .jobs
-                    .iter()
-                    .any(|job| blocker::check(job).is_err()))
+            && members[0]
+                .jobs
+                .iter()
+                .any(|job| blocker::check(job).is_err())
         {
             break;
         }

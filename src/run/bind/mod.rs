@@ -108,7 +108,6 @@ pub fn bind(group: &mut Group, leader: usize) -> io::Result<HookExit> {
                     format_args!("{} runs as written: {why}", node.name),
                 );
             }
-            node.results.clear();
             (node.phase, node.job_count) = (
                 Phase::Running {
                     under: node.name.clone(),
@@ -137,7 +136,7 @@ pub fn preview(view: View, leader: usize) -> io::Result<(String, Option<String>)
 /// Fails with the reason, if that is news.
 pub fn through_runner(view: View, leader: usize) -> Result<Bound, Option<String>> {
     let is_lead = leader == view.record.lead();
-    if view.record.placed_only || !is_lead && !choose::may_use_runner(&view.state.nodes[leader]) {
+    if view.record.placed_only || !is_lead && view.state.nodes[leader].alone.is_some() {
         return Err(None);
     }
     let mut excluded = 0;

@@ -21,7 +21,7 @@ pub use self::arguments::Arguments;
 pub use self::scratch::clear_scratch;
 use self::sweep::Sweeper;
 use self::waker::Waker;
-use super::collect::OUR_REMOVAL;
+use super::ends::OUR_REMOVAL;
 use super::files::remove_tree;
 use super::placement::Placer;
 use super::site::{Site, log};
