@@ -95,6 +95,8 @@ events.mkdir(exist_ok=True)
 for number in range(2000):
     (events / str(number)).write_text(f"{total} {number}")
 print(total)
+with open("/shared/control/copies", "a") as copies:
+    print(os.path.realpath(__file__), os.stat(__file__).st_ino, file=copies)
 sys.exit(events.name == "two.events" and Path("/shared/control/fail").exists())
 --- /shared/control/traced
 #!/bin/sh
@@ -151,7 +153,11 @@ pool_tests! {
     a_staged_virtualenv_and_bundles_leave_the_same_files: simulation(STAGED);
 
     a_staged_tree_is_extracted_once_per_machine: Case {
-        planned: &|run| assert_eq!(run.pool.on("ep1", "find /scratch -name table00000 | wc -l"), "1\n"),
+        planned: &|run| {
+            let copies = run.sh("sort -u /shared/control/copies");
+            assert!(copies.starts_with("/scratch/") && copies.lines().count() == 1, "{copies}");
+            run.pool.assert_scratch_is_swept();
+        },
         ..simulation(&format!("{STAGED}scratch: /scratch"))
     };
 
