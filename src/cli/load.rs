@@ -121,7 +121,7 @@ impl Loaded {
             version: request.version,
             settings: self.settings.clone(),
             assumed: self.assumed.clone(),
-            traffic: decision.traffic.clone(),
+            traffic: decision.traffic,
             saves_points: keywords.any(|text| {
                 text.get(..4)
                     .is_some_and(|start| start.eq_ignore_ascii_case("SAVE"))

@@ -47,8 +47,9 @@ impl Intermediate {
             .fold(facts.last_traits, |traits, &node| {
                 traits | flow.downstream(node)
             });
+        let a_script_may_read_it = later.any(Traits::SCRIPTS) && facts.scripts_hint_at(self.file);
         !self.in_place
-            && !(later.any(Traits::SCRIPTS) && facts.scripts_hint_at(self.file))
+            && !a_script_may_read_it
             && facts.profile(unit.nodes[0]).transfers
             && self
                 .producers

@@ -212,8 +212,10 @@ fn agree(view: View, earlier: &Candidate, later: &Candidate, job: usize, is_firs
                 || earlier.settings.portable == later.settings.portable)
     };
     let uploads = first.remaps.iter().any(|(_, target)| is_url(&target.text));
+    let follows_an_upload =
+        uploads && view.record.ancestors(later.index) & (1 << earlier.index) != 0;
     (!is_first || shares_job())
-        && !(uploads && view.record.ancestors(later.index) & (1 << earlier.index) != 0)
+        && !follows_an_upload
         && (first.gpus == second.gpus || !has_gpus(first) || !has_gpus(second))
         && ClusterUse::of(first)
             .collision(&ClusterUse::of(second))
