@@ -38,7 +38,7 @@ use crate::workflow::{Job, NodeId, Unseen, Workflow};
 
 /// Nodes that one thread evaluates in a row, and blocks whose results are held at once.
 const BLOCK_NODES: usize = 256;
-const ROUND_BLOCKS: usize = 64;
+const ROUND_BLOCKS: usize = 16;
 
 #[derive(Clone, Copy, Default)]
 pub struct Options<'a> {
@@ -116,18 +116,24 @@ impl<'w> Flow<'w> {
         };
         let mut flow = Self::empty(workflow);
         let block_count = node_count.div_ceil(BLOCK_NODES);
-        for first in (0..block_count).step_by(ROUND_BLOCKS) {
-            let blocks = first..block_count.min(first + ROUND_BLOCKS);
-            // A small DAG is done before threads could start.
-            let scanned: Vec<_> = match block_count {
-                1 => blocks.map(scan_block).collect(),
-                _ => blocks.into_par_iter().map(scan_block).collect(),
-            };
+        let mut take = |scanned: Vec<(Named, _, V)>| {
             for (named, nodes, kept) in scanned {
                 flow.append(named, nodes);
                 gather(kept);
             }
+        };
+        // A small DAG is done before threads could start.
+        let mut scanned: Vec<_> = (0..block_count.min(1)).map(scan_block).collect();
+        for first in (1..block_count).step_by(ROUND_BLOCKS) {
+            let blocks = first..block_count.min(first + ROUND_BLOCKS);
+            let previous = std::mem::take(&mut scanned);
+            // This thread files one round while the others scan the next.
+            rayon::in_place_scope(|scope| {
+                scope.spawn(|_| scanned = blocks.into_par_iter().map(&scan_block).collect());
+                take(previous);
+            });
         }
+        take(scanned);
         flow.by_file = flow.index_by_file();
         flow
     }

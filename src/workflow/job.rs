@@ -135,9 +135,14 @@ impl Job {
 }
 
 pub fn is_url(path: &str) -> bool {
-    let in_scheme = |byte: &u8| byte.is_ascii_alphanumeric() || b"+-.".contains(byte);
-    let rest = &path[path.bytes().take_while(in_scheme).count()..];
-    path.starts_with(|first: char| first.is_ascii_alphabetic())
-        && rest.len() > 3
+    let Some(colon) = path.bytes().position(|byte| byte == b':') else {
+        return false;
+    };
+    let (scheme, rest) = path.split_at(colon);
+    rest.len() > 3
         && rest.starts_with("://")
+        && scheme.starts_with(|first: char| first.is_ascii_alphabetic())
+        && scheme
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'-' | b'.'))
 }
