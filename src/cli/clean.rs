@@ -62,7 +62,7 @@ pub fn run(args: Args) -> Outcome {
             manifest,
             run: String::new(),
         });
-        if let Err(error) = supervisor::clear_scratch(&site, false) {
+        if let Err(error) = supervisor::clear_scratch(&site, std::time::Duration::ZERO) {
             anstream::eprintln!("Copies in scratch are left to expire: {error}");
         }
         bind::tarball_dirs(&site).try_for_each(|packs| remove_tree(&packs))?;

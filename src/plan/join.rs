@@ -114,6 +114,11 @@ fn weigh(
     if !awaited.is_empty() && !waits_only_through(facts, partition, child, root, &mut awaited) {
         return None;
     }
+    // The root could have run meanwhile, which only a large file makes up for.
+    let kept_bytes = facts.bytes_from(child, |node| partition.leader(node) == root);
+    if basis == Basis::Estimate && wait > estimate::transfer_seconds(2 * kept_bytes, 1) {
+        return None;
+    }
     leaders.push(child);
     let mut unit = partition.combine(&leaders, sibling_count, basis);
     fit::group(facts, &unit.nodes, unit.root_count.into(), 0).ok()?;

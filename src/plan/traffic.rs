@@ -127,12 +127,15 @@ impl Forecast<'_> {
         let followed = self.followed(unit, &fetched);
         for (file, _, producer) in fetched {
             let left_for = producer.and_then(|producer| self.cache.reader_count(producer, file));
-            if left_for.is_some_and(|readers| readers <= MOST_PINNED_READERS)
+            // A machine keeps only files.
+            let is_file = facts.sizes.file_count(file).is_none();
+            if is_file
+                && left_for.is_some_and(|readers| readers <= MOST_PINNED_READERS)
                 && producer == followed
             {
                 continue;
             }
-            if self.cache.reader_count(unit.nodes[0], file).is_some() {
+            if is_file && self.cache.reader_count(unit.nodes[0], file).is_some() {
                 let earlier = cached_reads.entry(file).or_insert(0);
                 *earlier += 1;
                 if self.finds_copy(unit, *earlier - 1, left_for.is_some()) {

@@ -155,6 +155,24 @@ fn a_join_fuses_along_its_heavy_flow_if_the_other_parent_is_quick() {
     assert_eq!(case("1h").groups(), "");
 }
 
+/// a --+
+/// b --+-> gather     With `a` in its job, `a` would start only after the others had ended.
+/// c --+
+#[test]
+fn a_join_holds_no_parent_back_for_a_small_file() {
+    let case = Case::new(
+        "a: > a.dat\n b: > b.dat\n c: > c.dat\n gather: a.dat b.dat c.dat >\n a b c -> gather",
+    )
+    .settings("sizes: {'*': 400KB}\nruntimes: {'*': 3s}\nslots: 2");
+    assert!(case.decide(|decision| {
+        decision
+            .plan
+            .groups
+            .iter()
+            .all(|group| group.awaited.is_empty())
+    }));
+}
+
 /// a ==> merge <== b     Both flows are heavy, and the two can start together.
 #[test]
 fn a_join_fuses_with_all_parents_that_start_together() {

@@ -100,6 +100,7 @@ pool_tests! {
     dag_name: Case {
         files: &CHAIN.replace("main.dag", "my flow é.dag"),
         arguments: "'my flow é.dag'",
+        most_jobs: Some(1),
         ..Case::default()
     };
 }

@@ -12,7 +12,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 use std::sync::mpsc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
@@ -39,6 +39,7 @@ pub fn supervise(
     arguments: Arguments,
     learn: impl FnOnce(&Site),
 ) -> io::Result<ExitStatus> {
+    let started = Instant::now();
     let lock = fs_err::File::open(dir.lock())?;
     lock.file().lock()?;
     let site = open_run(dir, &arguments)?;
@@ -64,7 +65,7 @@ pub fn supervise(
         note(&site, hand_out_records(&site));
         learn(&site);
         sweeper.finish(status.success());
-        note(&site, tidy_up(&site, status.success()));
+        note(&site, tidy_up(&site, status.success(), started.elapsed()));
     }
     Ok(status)
 }
@@ -195,9 +196,11 @@ fn hand_out_records(site: &Site) -> io::Result<()> {
     Ok(())
 }
 
-fn tidy_up(site: &Site, succeeded: bool) -> io::Result<()> {
+fn tidy_up(site: &Site, succeeded: bool, run_time: Duration) -> io::Result<()> {
     remove_tree(&site.path("unfinished"))?;
-    clear_scratch(site, succeeded).map_err(io::Error::other)?;
+    // A negotiation cycle would be a large part of a short run, so those jobs may outlast it.
+    let patience = (run_time / 33).clamp(Duration::from_secs(3), Duration::from_secs(70));
+    clear_scratch(site, patience).map_err(io::Error::other)?;
     if succeeded {
         super::bind::tarball_dirs(site)
             .chain([site.dir.packs()])

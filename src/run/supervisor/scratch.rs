@@ -7,14 +7,12 @@ use crate::run::cache;
 use crate::run::files::remove_tree;
 use crate::run::site::Site;
 
-/// More than a negotiation cycle. A machine that takes longer is busy or gone.
-const LONGEST_WAIT: Duration = Duration::from_secs(70);
 const REMOVAL: &str =
     r#"cd "$1/condor-locality-$(id -u)" || exit 0; chmod -R u+rwX "$2"-*; rm -rf "$2"-*"#;
 
-/// Sends a small job to each machine that holds something. With `waits`, returns only when
-/// those that hold intermediates have run. What they miss expires.
-pub fn clear_scratch(site: &Site, waits: bool) -> Result<(), ToolError> {
+/// Sends a small job to each machine that holds something. Waits at most `patience` for those
+/// that hold intermediates. What they miss expires.
+pub fn clear_scratch(site: &Site, patience: Duration) -> Result<(), ToolError> {
     let Some(scratch) = &site.manifest.settings.scratch else {
         return Ok(());
     };
@@ -36,9 +34,8 @@ pub fn clear_scratch(site: &Site, waits: bool) -> Result<(), ToolError> {
     if !holders.is_empty() {
         let _ = wake_schedd();
     }
-    let deadline = Instant::now() + LONGEST_WAIT;
-    while waits
-        && !awaited.is_empty()
+    let deadline = Instant::now() + patience;
+    while !awaited.is_empty()
         && Instant::now() < deadline
         && !queue::jobs(&awaited.join(" || "), &["ClusterId"])?.is_empty()
     {

@@ -9,7 +9,7 @@ use crate::condor::wake_schedd;
 use crate::syntax::Version;
 
 /// Each wake is a small job, so on average they are this far apart, after a first burst.
-const AVERAGE_PAUSE: Duration = Duration::from_secs(10);
+const AVERAGE_PAUSE: Duration = Duration::from_secs(5);
 const BURST: u32 = 60;
 const SHORTEST_PAUSE: Duration = Duration::from_millis(900);
 

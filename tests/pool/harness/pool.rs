@@ -76,7 +76,6 @@ impl Hardware {
 /// Has `condor-locality` on the user's PATH. Goes down when dropped; if the test is failing, the
 /// user's files and the daemons' logs are kept under `target/tmp/pool`.
 pub struct Pool {
-    pub version: Version,
     pub hardware: Hardware,
     /// Tells this pool from the test's others, in messages and among the kept files.
     pub label: String,
@@ -88,7 +87,6 @@ impl Pool {
     pub fn start(version: Version, hardware: &Hardware, role: &str) -> Self {
         static STARTED: AtomicUsize = AtomicUsize::new(0);
         let mut pool = Self {
-            version,
             hardware: hardware.clone(),
             label: format!("{version:?}-{role}"),
             name: format!(
