@@ -19,6 +19,8 @@ use crate::workflow::NodeId;
 
 /// An input smaller than this is not worth sharing.
 pub const SHARED_BYTES: u64 = 10 << 20;
+/// Each step unpacks a tree for itself, which takes longer than sending a small one.
+const SHARED_TREE_BYTES: u64 = 100 << 20;
 /// A long step keeps the other lanes of its job idle, so unknown steps get only a few.
 const UNTIMED_LANES: u32 = 8;
 const SHORTEST_BUDGET_SECONDS: f32 = 120.0;
@@ -75,10 +77,16 @@ pub fn shared_input(facts: &Facts, partition: &Partition, unit: &Unit) -> Option
         )
     });
     let large = inputs.filter_map(|access| {
+        let is_tree = facts.sizes.file_count(access.file).is_some();
+        let least = if is_tree {
+            SHARED_TREE_BYTES
+        } else {
+            SHARED_BYTES
+        };
         let bytes = facts
             .sizes
             .bytes(access.file)
-            .filter(|&bytes| bytes >= SHARED_BYTES)?;
+            .filter(|&bytes| bytes >= least)?;
         let mut readers = facts.flow.readers(access.file);
         let is_shared = readers.any(|reader| partition.leader(reader.node) != unit.nodes[0]);
         (is_shared && !facts.flow.is_url(access.file)).then_some((bytes, access.file))
