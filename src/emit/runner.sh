@@ -483,9 +483,7 @@ clear_step() {
   done
   # The step may have deleted it.
   if [ -n "$lent_tmp" ] && ! [ /tmp -ef "$slot/tmp" ]; then : >"$work/closed"; fi
-  # HTCondor clears the last sandbox itself, once the job has been reported.
-  [ "$1" = "${steps##* }" ] || remove "$work/$1"
-  remove "$work/$1.notes"
+  remove "$work/$1" "$work/$1.notes"
   has_run "$1" || remove "$out/$1"
 }
 
