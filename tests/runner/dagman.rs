@@ -12,6 +12,10 @@ use itertools::Itertools;
 
 use crate::starter::Machine;
 
+/// All that hooks ask of HTCondor.
+const CONFIG_VAL: &str =
+    "--- bin/condor_config_val\n#!/bin/sh\n[ $1 = FILESYSTEM_DOMAIN ] && echo test";
+
 pub struct Run {
     top: tempfile::TempDir,
     pub machine: Machine,
@@ -31,7 +35,7 @@ impl Run {
             run.outside("steps.log").to_str().unwrap(),
         );
         let files = files.replace("@OUTSIDE@", run.outside("").to_str().unwrap());
-        for file in format!("\n{files}").split("\n--- ").skip(1) {
+        for file in format!("\n{CONFIG_VAL}\n{files}").split("\n--- ").skip(1) {
             let (path, text) = file.split_once('\n').unwrap_or((file, ""));
             fs::create_dir_all(run.path(path).parent().unwrap()).unwrap();
             // A child of another test could inherit an open file, and keep it from being run.
@@ -156,6 +160,10 @@ impl Run {
                 .args(&words[1..])
                 .current_dir(&run_dir)
                 .env("CONDOR_ID", "7.0")
+                .env(
+                    "PATH",
+                    format!("{}:/usr/bin:/bin", run_dir.join("bin").display()),
+                )
                 .status()
                 .unwrap()
                 .code()

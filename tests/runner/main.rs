@@ -38,6 +38,13 @@ fn agrees_with_the_model(sketch: &Sketch, machine: Machine) -> Run {
         sketch.files()
     );
     assert_eq!(failed, !expected.succeeded);
+    // Running as written would hide a fault in the runner.
+    assert!(
+        log.iter()
+            .flat_map(|log| log.lines())
+            .all(|line| line.contains("was held")),
+        "{log:?}"
+    );
     for (path, contents) in &expected.files {
         if !(sketch.has_temporaries && path.contains(".tmp"))
             || expected.still_needed.contains(path)
