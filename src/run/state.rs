@@ -47,6 +47,8 @@ pub struct NodeState {
     pub distrusts_cache: bool,
     /// Its job has failed once in the runner, which counts against HTCondor's own reruns.
     pub spent_a_rerun: bool,
+    /// Its missing jobs have had another try in the runner since it left its group.
+    pub tried_alone: bool,
     pub job_count: usize,
     /// Of the latest try, by process number.
     pub results: BTreeMap<u32, JobResult>,
@@ -109,6 +111,12 @@ impl JobResult {
 }
 
 impl NodeState {
+    /// As written, all its jobs would run again, so those that are missing first try the runner.
+    pub fn must_run_as_written(&self) -> bool {
+        let can_run_again = !self.results.values().any(|result| result.irreplaceable);
+        self.alone.is_some() && (self.results.is_empty() || self.tried_alone && can_run_again)
+    }
+
     /// DAGMan's `$RETURN`: that of the first job to fail. HTCondor would hold a job that lacks an
     /// output, and its removal would give `-1002`.
     pub fn exit(&self) -> i32 {

@@ -142,21 +142,21 @@ echo "$1" | tee "result$1"
 [ "$1" != 2 ] || [ "$(wc -l </shared/starts2)" != 1 ] || sleep 600
 "#;
 
-/// Does something to the last job, once the other two have ended.
-fn upset_the_last_job(run: &Run, command: &str) {
+/// Once the other two have ended.
+fn remove_the_last_job(run: &Run) {
     run.submit();
     run.pool.wait_until("two jobs have ended", || {
         let ended = run.sh("sleep 1; grep -c '^005' main.dag.nodes.log || :");
         ended.trim() == "2" && run.pool.outside("/shared/starts2").exists()
     });
-    run.sh(command);
+    run.sh("condor_rm -constraint 'ProcId == 2'");
     run.wait();
 }
 
 pool_tests! {
     removing_one_job_keeps_the_others_outputs: Case {
         files: THREE_JOBS,
-        drive: &|run| upset_the_last_job(run, "condor_rm -constraint 'ProcId == 2'"),
+        drive: &remove_the_last_job,
         endings: &["1"],
         each: &|run| assert_eq!(run.read("result1"), "1\n"),
         ..Case::default()
@@ -164,11 +164,10 @@ pool_tests! {
 
     after_a_hold_only_the_held_job_runs_again: Case {
         hardware: Hardware::default().with(
-            "SYSTEM_PERIODIC_HOLD = Upset =?= true && NumJobStarts == 1 && JobStatus == 2\n\
+            "SYSTEM_PERIODIC_HOLD = JobUniverse == 5 && JobStatus == 2 && time() - EnteredCurrentStatus > 20\n\
              SYSTEM_PERIODIC_RELEASE = LocalitySteps =?= undefined\nPERIODIC_EXPR_INTERVAL = 2"
         ),
         files: THREE_JOBS,
-        drive: &|run| upset_the_last_job(run, "condor_qedit -constraint 'ProcId == 2' Upset true"),
         planned: &|run| assert!(run.read("main.dag.locality/hooks.log").contains("held")),
         ..Case::default()
     };

@@ -55,13 +55,6 @@ pub fn describe(
                 .map(|(name, value)| description::line(name, value)),
         );
     }
-    let finished = itertools::join(view.state.nodes[index].results.keys(), ",");
-    if !finished.is_empty() {
-        // Checking the files would empty the stdout of those that have finished.
-        description += &format!(
-            "noop_job = stringListMember(\"$(Process)\", \"{finished}\")\nskip_filechecks = true\n"
-        );
-    }
     if view.state.nodes[index].spent_a_rerun {
         let reruns: u32 = view
             .site

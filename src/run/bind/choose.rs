@@ -46,10 +46,11 @@ pub fn choose(view: View, leader: usize, excluded: u64) -> Result<Chosen, Unfit>
             Err(_) => {}
         }
         if index == leader
-            && members[0]
-                .jobs
-                .iter()
-                .any(|job| blocker::check(job).is_err())
+            && (view.state.nodes[leader].alone.is_some()
+                || members[0]
+                    .jobs
+                    .iter()
+                    .any(|job| blocker::check(job).is_err()))
         {
             break;
         }

@@ -87,6 +87,7 @@ pub fn bind(group: &mut Group, leader: usize) -> io::Result<HookExit> {
             let under = group.state.nodes[bound.members[0].0].name.clone();
             for (member, job_count) in bound.members {
                 let node = &mut group.state.nodes[member];
+                node.tried_alone = node.alone.is_some();
                 (node.phase, node.job_count) = (
                     Phase::Running {
                         under: under.clone(),
@@ -108,6 +109,7 @@ pub fn bind(group: &mut Group, leader: usize) -> io::Result<HookExit> {
                     format_args!("{} runs as written: {why}", node.name),
                 );
             }
+            node.results.clear();
             (node.phase, node.job_count) = (
                 Phase::Running {
                     under: node.name.clone(),
@@ -136,7 +138,7 @@ pub fn preview(view: View, leader: usize) -> io::Result<(String, Option<String>)
 /// Fails with the reason, if that is news.
 pub fn through_runner(view: View, leader: usize) -> Result<Bound, Option<String>> {
     let is_lead = leader == view.record.lead();
-    if view.record.placed_only || !is_lead && view.state.nodes[leader].alone.is_some() {
+    if view.record.placed_only || !is_lead && view.state.nodes[leader].must_run_as_written() {
         return Err(None);
     }
     let mut excluded = 0;
