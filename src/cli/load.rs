@@ -12,6 +12,7 @@ use crate::flow::{Hints, Learned, Traits};
 use crate::plan::{self, Decision};
 use crate::run::activity::{self, Activity};
 use crate::settings::Settings;
+use crate::syntax::dag::Keyword;
 use crate::syntax::{Text, Version};
 use crate::workflow::{NodeId, NodeKind, Request, Role, Workflow};
 
@@ -109,9 +110,7 @@ impl Loaded {
     pub fn manifest(&self, decision: &Decision) -> Manifest {
         let (workflow, request) = (&self.workflow, &self.workflow.request);
         let statements = workflow.scopes.iter().flat_map(|scope| &scope.statements);
-        let mut keywords = statements
-            .filter(|statement| statement.role == Role::Other)
-            .map(|statement| workflow.sources.text(statement.span).trim_start());
+        let mut roles = statements.map(|statement| statement.role);
         Manifest {
             format: FORMAT,
             files: request.files.clone(),
@@ -122,10 +121,7 @@ impl Loaded {
             settings: self.settings.clone(),
             assumed: self.assumed.clone(),
             traffic: decision.traffic,
-            saves_points: keywords.any(|text| {
-                text.get(..4)
-                    .is_some_and(|start| start.eq_ignore_ascii_case("SAVE"))
-            }),
+            saves_points: roles.any(|role| role == Role::Other(Some(Keyword::SavePointFile))),
             kept_from_subdags: self.kept_from_subdags(decision),
         }
     }

@@ -141,8 +141,7 @@ fn lint(loaded: &mut Loaded, options: &CondorOptions) -> Result<(), Failure> {
 /// DAGMan sees only a few of the variables that `condor_submit` would.
 fn reads_environment(lone: &Workflow) -> bool {
     let Inspection { jobs, notes, .. } = lone.inspect(NodeId(0));
-    !notes.from_environment.is_empty()
-        || !jobs.is_ok_and(|jobs| jobs[0].command("getenv").is_none())
+    notes.reads_environment || !jobs.is_ok_and(|jobs| jobs[0].command("getenv").is_none())
 }
 
 /// Returns why the workflow must run as written after all, if it must.

@@ -104,7 +104,7 @@ impl<'a> PlannedDag<'a> {
                     self.spelling.plan_from(inner_dir)?
                 )
             }
-            Role::Other if self.has_folds => {
+            Role::Link if self.has_folds => {
                 self.write_link(scope, self.workflow.sources.text(statement.span), out)
             }
             _ => writeln!(out, "{}", self.workflow.sources.text(statement.span)),

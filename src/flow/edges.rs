@@ -4,7 +4,8 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::trace::Tracer;
-use super::{BLOCK_NODES, Disk, FileId, Flow, Lists, Nesting};
+use super::{BLOCK_NODES, Disk, FileId, Flow, Nesting};
+use crate::workflow::Lists;
 use crate::workflow::NodeId;
 
 /// Strongest first.

@@ -7,7 +7,7 @@ mod files;
 mod guess;
 mod hints;
 mod learned;
-mod lists;
+
 mod needs;
 mod nesting;
 pub mod path;
@@ -28,13 +28,13 @@ pub use edges::{Edge, Edges, Evidence};
 pub use files::FileId;
 pub use hints::Hints;
 pub use learned::{Learned, Placeholders, Step};
-pub use lists::Lists;
+
 pub use needs::Needs;
 pub use nesting::Nesting;
 pub use scan::{Named, initial_dir, transfers};
 pub use size::{Disk, Size, Sizes};
 
-use crate::workflow::{Job, NodeId, Unseen, Workflow};
+use crate::workflow::{Job, Lists, NodeId, Unseen, Workflow};
 
 /// Nodes that one thread evaluates in a row, and blocks whose results are held at once.
 const BLOCK_NODES: usize = 256;
@@ -89,7 +89,7 @@ impl<'w> Flow<'w> {
         mut gather: impl FnMut(V),
     ) -> Self {
         let node_count = workflow.nodes.len();
-        let run_dir = workflow.request.run_dir.to_string_lossy();
+        let run_dir = workflow.run_dir();
         let scan_block = |block: usize| {
             let mut named = Named {
                 skip_arguments: options.skip_arguments,
@@ -99,10 +99,10 @@ impl<'w> Flow<'w> {
             for index in block * BLOCK_NODES..node_count.min((block + 1) * BLOCK_NODES) {
                 let (id, start) = (NodeId(index as u32), named.accesses.len());
                 let jobs = evaluate(&mut kept, id);
-                named.node(&run_dir, id, workflow.node(id), &jobs);
+                named.node(run_dir, id, workflow.node(id), &jobs);
                 if let Some(hints) = options.hints {
                     named.hints(
-                        &run_dir,
+                        run_dir,
                         workflow,
                         id,
                         jobs.as_deref().unwrap_or(&[]),
@@ -162,11 +162,10 @@ impl<'w> Flow<'w> {
                 .starts_with('/')
                 .then(|| self.workflow.sources.relocate(&path))
             {
-                Some(Cow::Owned(moved)) => self.files.intern(&path::resolve(
-                    &self.workflow.request.run_dir.to_string_lossy(),
-                    "",
-                    &moved,
-                )),
+                Some(Cow::Owned(moved)) => {
+                    self.files
+                        .intern(&path::resolve(self.workflow.run_dir(), "", &moved))
+                }
                 _ => self.files.intern(&path),
             };
             self.accesses.push(Access { file, ..access });

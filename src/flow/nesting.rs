@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{FileId, Flow, Lists, Mode, path};
+use super::{FileId, Flow, Mode, path};
+use crate::workflow::Lists;
 
 const NONE: u32 = u32::MAX;
 

@@ -1,6 +1,7 @@
 //! The files that one node names.
 
 use super::{Access, FileId, Kind, Mode, Size, Traits, path, words};
+use crate::syntax::dag::ScriptKind;
 use crate::syntax::{Span, Text};
 use crate::workflow::{
     Job, Node, NodeId, NodeKind, Transfer, UNKNOWN, Universe, Unseen, Value, is_url,
@@ -68,20 +69,20 @@ impl Named {
             Err(Unseen::NoJob) if node.kind != NodeKind::Subdag || node.noop => {}
             Err(unseen) => {
                 self.mark(Traits::UNSEEN);
-                if let Unseen::Missing { path, span } = unseen {
+                if let Unseen::Missing { path, span } | Unseen::Unreadable { path, span, .. } =
+                    unseen
+                {
                     self.add(namer, Kind::Description, "", path, *span);
                 } else if node.kind == NodeKind::Subdag {
                     self.add(namer, Kind::Description, &dir, &node.description, node.span);
                 }
             }
         }
-        let control = node.control();
-        for (script, kind, mark) in [
-            (&control.pre, Kind::PreScript, Traits::PRE_SCRIPT),
-            (&control.post, Kind::PostScript, Traits::POST_SCRIPT),
-            (&control.hold, Kind::PostScript, Traits::POST_SCRIPT),
-        ] {
-            let Some(script) = script else { continue };
+        for (stage, script) in node.control().scripts() {
+            let (kind, mark) = match stage {
+                ScriptKind::Pre => (Kind::PreScript, Traits::PRE_SCRIPT),
+                ScriptKind::Post | ScriptKind::Hold => (Kind::PostScript, Traits::POST_SCRIPT),
+            };
             self.mark(mark);
             for (word, _) in script
                 .words

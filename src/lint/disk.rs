@@ -48,10 +48,10 @@ pub struct Disk<'a> {
 impl Disk<'_> {
     /// Resolves `written` from `base`, which is relative to the run directory.
     pub fn resolve(&self, base: &str, written: &str) -> Text {
-        let run_dir = self.workflow.request.run_dir.to_string_lossy();
-        let base = path::resolve(&run_dir, "", base);
-        let resolved = path::resolve(&run_dir, &base, written);
-        path::resolve(&run_dir, "", &self.workflow.sources.relocate(&resolved))
+        let run_dir = self.workflow.run_dir();
+        let base = path::resolve(run_dir, "", base);
+        let resolved = path::resolve(run_dir, &base, written);
+        path::resolve(run_dir, "", &self.workflow.sources.relocate(&resolved))
     }
 
     pub fn entry(&self, path: &str) -> Entry {

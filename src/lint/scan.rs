@@ -13,7 +13,7 @@ use super::subject::{Command, Description, Memo, Queued};
 use super::{Options, RULES};
 use crate::flow::{self, Flow, Hints};
 use crate::syntax::Span;
-use crate::workflow::{Amount, Inspection, Job, NodeId, Property, Role, Unseen};
+use crate::workflow::{Inspection, Job, NodeId, Property, Role, Unseen};
 
 /// The results of one run of nodes.
 struct Block<'a> {
@@ -189,22 +189,13 @@ fn commands<'a>(
     job: &'a Job,
     inspection: &'a Inspection,
 ) -> impl Iterator<Item = (&'a str, &'a str, Span)> {
-    let requests = [
-        ("request_cpus", &job.cpus),
-        ("request_memory", &job.memory_mib),
-        ("request_disk", &job.disk_kib),
-        ("request_gpus", &job.gpus),
-    ];
-    let requests = requests.into_iter().filter_map(|(name, amount)| {
-        let Amount::Expression(text) = amount else {
-            return None;
-        };
+    let requests = job.request_expressions().filter_map(|(name, text)| {
         let (.., span) = inspection
             .notes
             .commands
             .iter()
             .find(|(known, ..)| *known == name)?;
-        Some((name, &**text, *span))
+        Some((name, text, *span))
     });
     job.commands
         .iter()

@@ -80,10 +80,7 @@ impl Description<'_> {
     }
 
     fn mentioned_macros(&self) -> FxHashSet<Text> {
-        let own = self
-            .workflow
-            .with_submit(self.id, |submit| submit.span)
-            .unwrap_or_default();
+        let own = self.workflow.description_span(self.id).unwrap_or_default();
         let sources: FxHashSet<_> = self
             .notes
             .assignments

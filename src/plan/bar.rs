@@ -78,6 +78,11 @@ impl Decision<'_> {
                     format!("it needs `{path}`, which is not there yet"),
                 )
                 .at(span),
+                Err(Unseen::Unreadable { path, span, reason }) => Reason::new(
+                    "unseen",
+                    format!("it needs `{path}`, which cannot be read: {reason}"),
+                )
+                .at(span),
                 Err(Unseen::RunsCommand(span)) => {
                     Reason::new("unseen", "its submit file runs a command").at(span)
                 }

@@ -4,10 +4,11 @@
 use std::hash::{Hash, Hasher};
 
 use rustc_hash::FxHasher;
+use smallvec::SmallVec;
 
 use super::commands::{Treatment, treatment};
 use crate::syntax::{Span, Text};
-use crate::workflow::{Amount, CLUSTER, Job, Transfer, UNKNOWN, Universe, Value, is_url};
+use crate::workflow::{CLUSTER, Job, Transfer, UNKNOWN, Universe, Value, is_url};
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Reason {
@@ -129,9 +130,17 @@ fn odd_path<'a>(job: &'a Job, executable: &'a Value) -> Option<&'a Value> {
         }
         false => job.preserve_relative_paths && climbs(&input.text),
     };
+    let declared = job
+        .outputs
+        .iter()
+        .flatten()
+        .filter(|_| !job.remaps.is_empty());
+    let mut arrivals: SmallVec<[&str; 8]> = declared
+        .map(|output| job.arrival_name(&output.text))
+        .collect();
+    arrivals.sort_unstable();
     let odd_remap = |(name, target): &&(Text, Value)| {
-        let mut declared = job.outputs.iter().flatten();
-        let is_declared = declared.any(|output| job.arrival_name(&output.text) == name);
+        let is_declared = arrivals.binary_search(&name.as_str()).is_ok();
         match is_url(&target.text) {
             true => !is_declared || !always_transfers,
             false => {
@@ -186,18 +195,9 @@ fn shared_terms<'a>(
     job: &'a Job,
     may_differ: &'a [String],
 ) -> impl Iterator<Item = (&'a str, &'a str, Span)> {
-    let requests = [
-        ("request_cpus", &job.cpus),
-        ("request_memory", &job.memory_mib),
-        ("request_disk", &job.disk_kib),
-        ("request_gpus", &job.gpus),
-    ];
-    let expressions = requests
-        .into_iter()
-        .filter_map(|(name, amount)| match amount {
-            Amount::Expression(text) => Some((name, text.as_str(), job.span)),
-            _ => None,
-        });
+    let expressions = job
+        .request_expressions()
+        .map(|(name, text)| (name, text, job.span));
     let commands = job.commands.iter().filter_map(|(name, value)| {
         let shared = treatment(name, &value.text) == Treatment::Shared;
         shared.then_some((name.as_str(), value.text.as_str(), value.span))

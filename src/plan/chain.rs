@@ -23,7 +23,7 @@ pub fn fuse(facts: &Facts, partition: &mut Partition) {
 pub fn extend(facts: &Facts, partition: &mut Partition, leader: NodeId) {
     let mut unit = partition.unit(leader).clone();
     let (length, mut fresh) = (unit.nodes.len(), 0);
-    let run_dir = facts.workflow.request.run_dir.to_string_lossy();
+    let run_dir = facts.workflow.run_dir();
     let mut pairing = None;
     while !unit.sealed
         && let Some(next) = successor(facts, partition, &unit, fresh)
@@ -34,7 +34,7 @@ pub fn extend(facts: &Facts, partition: &mut Partition, leader: NodeId) {
         let (lanes, basis) = (added.lanes, added.basis);
         if fits && facts.profile(next).job_count > 1 {
             let unpaired = &unit.nodes[if pairing.is_none() { 0 } else { before }..];
-            let pairing = pairing.get_or_insert_with(|| Pairing::new(&run_dir));
+            let pairing = pairing.get_or_insert_with(|| Pairing::new(run_dir));
             let paired = unpaired.iter().try_for_each(|&node| {
                 let jobs = facts.workflow.jobs(node).unwrap_or_default();
                 pairing

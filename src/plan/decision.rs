@@ -24,7 +24,8 @@ pub struct Decision<'w> {
     pub kept: Vec<(FileId, bool)>,
 }
 
-/// The same arguments always give the same plan. Nodes on or after a cycle are not fused.
+/// The same arguments give the same plan, unless many nodes of one description pass a slow limit
+/// (docs/language.md). Nodes on or after a cycle are not fused.
 pub fn decide<'w>(
     workflow: &'w Workflow,
     hints: Hints<'w>,

@@ -232,10 +232,10 @@ impl<'w> Facts<'w> {
 
 fn is_plan_an_input(flow: &Flow, profiles: &[Profile]) -> bool {
     let request = &flow.workflow.request;
-    let run_dir = request.run_dir.to_string_lossy();
-    let dag = path::resolve("", &run_dir, &request.files[0].to_string_lossy());
+    let run_dir = flow.workflow.run_dir();
+    let dag = path::resolve("", run_dir, &request.files[0].to_string_lossy());
     let above = std::iter::successors(path::parent(&dag), |dir| path::parent(dir));
-    let spelled = above.map(|dir| path::resolve(&run_dir, "", dir));
+    let spelled = above.map(|dir| path::resolve(run_dir, "", dir));
     let upward =
         (1..run_dir.matches('/').count()).map(|levels| vec![".."; levels].join("/").into());
     let mut readers = spelled
@@ -246,7 +246,7 @@ fn is_plan_an_input(flow: &Flow, profiles: &[Profile]) -> bool {
 }
 
 fn script_texts(workflow: &Workflow, settings: &Settings, disk: &dyn Disk) -> String {
-    let run_dir = workflow.request.run_dir.to_string_lossy();
+    let run_dir = workflow.run_dir();
     let scripts = workflow.nodes.iter().flat_map(|node| {
         let control = node.control();
         let scripts = control
@@ -261,7 +261,7 @@ fn script_texts(workflow: &Workflow, settings: &Settings, disk: &dyn Disk) -> St
     });
     let paths = scripts
         .unique()
-        .map(|(dir, word)| path::resolve(&run_dir, &path::resolve(&run_dir, "", dir), word));
+        .map(|(dir, word)| path::resolve(run_dir, &path::resolve(run_dir, "", dir), word));
     paths
         .filter_map(|path| disk.text(&path))
         .unique()
@@ -305,9 +305,7 @@ fn throttled(workflow: &Workflow) -> FxHashSet<Text> {
 
 fn is_loosely_ordered(workflow: &Workflow) -> bool {
     let is_done = |&node: &NodeId| workflow.node(node).done;
-    (0..workflow.graph.link_count() as u32)
-        .map(|link| workflow.graph.link(link))
-        .any(|link| {
-            link.weak || link.children.iter().any(is_done) && !link.parents.iter().all(is_done)
-        })
+    workflow.graph.links().any(|link| {
+        link.weak || link.children.iter().any(is_done) && !link.parents.iter().all(is_done)
+    })
 }

@@ -74,11 +74,8 @@ fn can_run_ahead(facts: &Facts, node: NodeId) -> Result<(), Obstacle> {
     let control = facts.workflow.node(node).control();
     let is_harmless = has_safe_scripts(facts, node) && control.pre_skip.is_none();
     require(control.pre.is_none() || is_harmless, Obstacle::PreScript)?;
-    let mut scripts = [&control.pre, &control.post, &control.hold]
-        .into_iter()
-        .flatten();
     require(
-        scripts.all(|script| script.debug.is_none()),
+        control.scripts().all(|(_, script)| script.debug.is_none()),
         Obstacle::DebugScript,
     )
 }

@@ -50,11 +50,11 @@ impl<'a> Finder<'a> {
         let strays = flow.files().filter(|&file| {
             facts.edges.of_file(file).all(|edge| edge.guessed) && is_read_by_child(file)
         });
-        let run_dir = workflow.request.run_dir.to_string_lossy();
+        let run_dir = workflow.run_dir();
         let sources = workflow
             .sources
             .ids()
-            .map(|source| path::resolve(&run_dir, "", workflow.sources.name(source)));
+            .map(|source| path::resolve(run_dir, "", workflow.sources.name(source)));
         Self {
             facts,
             disk,

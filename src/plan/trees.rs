@@ -20,7 +20,7 @@ pub fn advise(decision: &Decision, disk: &dyn Disk) -> Vec<Advice> {
     let named = flow
         .files()
         .map(|file| (opened_in_place(flow, file).count(), file));
-    let run_dir = facts.workflow.request.run_dir.to_string_lossy();
+    let run_dir = facts.workflow.run_dir();
     let (mut stage, mut bundle) = (Vec::new(), Vec::new());
     for (count, file) in named.filter(|&(count, _)| count > 0).k_largest(MOST_TREES) {
         let (path, mut opens) = (flow.path(file), opened_in_place(flow, file));
@@ -44,7 +44,7 @@ pub fn advise(decision: &Decision, disk: &dyn Disk) -> Vec<Advice> {
         } else if opens.any(|access| access.absolute) {
             let tree = environment_around(disk, path)
                 .or_else(|| (count > 1 && is_crowded()).then_some(path));
-            stage.extend(tree.map(|tree| path::resolve("", &run_dir, tree).to_string()));
+            stage.extend(tree.map(|tree| path::resolve("", run_dir, tree).to_string()));
         }
     }
     stage.retain(|tree| {

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use super::Text;
+
 use super::excerpt;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -79,6 +81,12 @@ pub fn split_list(text: &str) -> impl Iterator<Item = &str> {
 }
 
 impl<'a> Queue<'a> {
+    /// The text of the items: what stands in the statement, and the `lines` that followed it.
+    pub fn written<'b>(&'b self, lines: &'b [Text]) -> impl Iterator<Item = &'b str> + Clone {
+        let own = Some(self.list).filter(|list| !list.is_empty());
+        own.into_iter().chain(lines.iter().map(Text::as_str))
+    }
+
     pub fn parse(text: &'a str) -> Result<Self, String> {
         let text = text.trim_ascii_end();
         let Some((keyword, mut source)) = find_keyword(text) else {

@@ -123,7 +123,7 @@ impl Assembler {
                 count += 1;
                 self.bytes += text.len() + size_of::<Value>();
                 if self.bytes > limits::NODE_BYTES {
-                    return Err(Problem::limit(
+                    return Err(Problem::slow_limit(
                         self.span,
                         limits::NODE_BYTES,
                         "bytes in one node's jobs",

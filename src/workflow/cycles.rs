@@ -15,8 +15,8 @@ pub(super) fn find(graph: &Graph, nodes: &[Node]) -> Vec<Problem> {
         .order()
         .iter()
         .for_each(|node| stuck[node.index()] = false);
-    let links = (0..graph.link_count() as u32).map(|link| graph.link(link));
-    let stuck_parent: Vec<_> = links
+    let stuck_parent: Vec<_> = graph
+        .links()
         .map(|link| {
             link.parents
                 .iter()

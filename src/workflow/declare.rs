@@ -1,13 +1,11 @@
-//! Declares nodes and splices, and finds them again by name.
+//! Declares nodes.
 
-use compact_str::format_compact;
-
-use super::edges::Splice;
-use super::load::{Loader, OpenScope};
+use super::load::{Linked, Loader};
+use super::resolve::duplicate;
 use super::survey::DagFile;
-use super::{Node, NodeId, NodeKind, Problem, ProblemKind, Role, Scope, limits, paths};
-use crate::syntax::dag::{Declaration, Keyword, Word};
-use crate::syntax::{Span, Text, excerpt, nearest};
+use super::{Node, NodeId, NodeKind, Problem, ProblemKind, limits, paths};
+use crate::syntax::dag::{Declaration, Keyword};
+use crate::syntax::{Span, Text, excerpt};
 
 impl Loader<'_> {
     pub fn declare(
@@ -17,7 +15,7 @@ impl Loader<'_> {
         span: Span,
         file: &DagFile,
         included: bool,
-    ) -> Role {
+    ) -> Option<NodeId> {
         let kind = match keyword {
             Keyword::Subdag => NodeKind::Subdag,
             Keyword::Final => NodeKind::Final,
@@ -45,7 +43,7 @@ impl Loader<'_> {
                 "nodes",
             ));
             self.scope_mut().incomplete = true;
-            return Role::Other;
+            return None;
         }
         let full_name = self.full_name(&name.text);
         let taken = self.splice_span(&name.text).or_else(|| {
@@ -54,7 +52,7 @@ impl Loader<'_> {
         });
         if let Some(first) = taken {
             self.report(duplicate(&name, first));
-            return Role::Other;
+            return None;
         }
         let (id, scope) = (NodeId(self.built.nodes.len() as u32), self.scope().index);
         let dir = dir.map_or_else(|| file.dir.clone(), |dir| paths::join(&file.dir, &dir.text));
@@ -86,7 +84,7 @@ impl Loader<'_> {
         if included {
             self.check_inlining(span, file);
         }
-        Role::Declares(id)
+        Some(id)
     }
 
     /// The submit file of the request, as a node named after it.
@@ -137,7 +135,7 @@ impl Loader<'_> {
 
     fn add(&mut self, node: Node) {
         self.built.nodes.push(node);
-        self.linked.push((false, false));
+        self.linked.push(Linked::default());
     }
 
     fn fault_in(&self, kind: NodeKind, node: &Declaration) -> Option<Problem> {
@@ -209,147 +207,10 @@ impl Loader<'_> {
             ));
         }
     }
-
-    /// Returns the file to read, with its scope open.
-    pub fn open_splice(&mut self, name: &Word, file: Option<usize>) -> Option<usize> {
-        let node = self
-            .built
-            .names
-            .find(&self.full_name(&name.text), &self.built.nodes);
-        if let Some(first) = self
-            .splice_span(&name.text)
-            .or(node.map(|node| self.built.nodes[node.index()].span))
-        {
-            self.report(duplicate(name, first));
-            return None;
-        }
-        let own = Splice {
-            span: name.span,
-            ..Splice::default()
-        };
-        let Some(file) = file else {
-            self.scope_mut().splices.insert(
-                Text::new(&name.text),
-                Splice {
-                    unread: true,
-                    ..own
-                },
-            );
-            return None;
-        };
-        let (path, numbering) = (
-            self.full_name(&name.text) + "+",
-            self.scope().numbering.clone(),
-        );
-        let index = self.built.scopes.len() as u32;
-        let prefix = format_compact!("{path}{numbering}");
-        self.built.scopes.push(Scope {
-            prefix,
-            dir: self.survey.files[file].dir.clone(),
-            statements: Vec::new(),
-        });
-        let first_node = self.built.nodes.len();
-        self.open.push(OpenScope {
-            index,
-            name: Text::new(&name.text),
-            numbering,
-            path,
-            first_node,
-            own,
-            ..OpenScope::default()
-        });
-        Some(file)
-    }
-
-    fn splice_span(&self, name: &str) -> Option<Span> {
-        self.scope().splices.get(name).map(|splice| splice.span)
-    }
-
-    fn prefix(&self) -> &Text {
-        &self.built.scopes[self.scope().index as usize].prefix
-    }
-
-    fn full_name(&self, name: &str) -> Text {
-        if self.prefix().is_empty() {
-            name.into()
-        } else {
-            self.prefix().clone() + name
-        }
-    }
-
-    /// Whether statements of the open scope can name the node.
-    pub fn reaches(&self, id: NodeId) -> bool {
-        let scope = self.scope();
-        self.built.nodes[id.index()].scope == scope.index
-            || (scope.first_node..scope.dissolved_before).contains(&id.index())
-    }
-
-    pub fn note_reach(&mut self, id: NodeId, span: Span) {
-        if self.built.nodes[id.index()].scope != self.scope().index {
-            self.built.irregular.get_or_insert((
-                span,
-                "this reaches into an earlier DAG file, or after an INCLUDE into a splice",
-            ));
-        }
-    }
-
-    /// Reports a name that is no node here.
-    pub fn resolve(&mut self, name: &Word) -> Option<NodeId> {
-        let (nodes, full_name) = (&self.built.nodes, self.full_name(&name.text));
-        // Statements mostly follow the order of the nodes, and a neighbour costs no cache miss.
-        let mut neighbours = [1, 0, -1]
-            .into_iter()
-            .map(|step| NodeId(self.last_named.0.wrapping_add_signed(step)));
-        let neighbour = neighbours.find(|id| {
-            nodes
-                .get(id.index())
-                .is_some_and(|node| node.name == full_name)
-        });
-        let found = neighbour.or_else(|| self.built.names.find(&full_name, nodes));
-        self.last_named = found.unwrap_or(self.last_named);
-        if let Some(id) = found.filter(|&id| self.reaches(id)) {
-            self.note_reach(id, name.span);
-            return Some(id);
-        }
-        if self.scope().incomplete || self.built.problems.len() >= limits::PROBLEMS {
-            return None;
-        }
-        let problem = Problem::new(
-            ProblemKind::UnknownNode,
-            name.span,
-            format!("no node is named `{}`", excerpt(&name.text)),
-        );
-        let problem = if found.is_some() {
-            problem.with_help(
-                "a splice's nodes cannot be named from outside it; name the splice, or use pins",
-            )
-        } else if self.splice_span(&name.text).is_some() {
-            problem.with_help("that is a splice, which only PARENT, CHILD and CONNECT can name")
-        } else if name.text.starts_with('#') {
-            problem.with_help("a comment needs a line of its own")
-        } else if name.text.contains(',') {
-            problem.with_help("spaces separate names, not commas")
-        } else {
-            let nodes = &self.built.nodes[self.scope().first_node..];
-            let nodes = &nodes[..nodes.len().min(self.suggestion_budget)];
-            self.suggestion_budget -= nodes.len();
-            let own = nodes.iter().filter(|node| node.scope == self.scope().index);
-            let names = own.filter_map(|node| node.name.strip_prefix(self.prefix().as_str()));
-            problem.suggesting(nearest(&name.text, names))
-        };
-        self.report(problem);
-        None
-    }
 }
 
 fn is_reserved(name: &str) -> bool {
     ["PARENT", "CHILD", "ALL_NODES"]
         .iter()
         .any(|word| name.eq_ignore_ascii_case(word))
-}
-
-fn duplicate(name: &Word, first: Span) -> Problem {
-    let message = format!("the name `{}` is used twice", excerpt(&name.text));
-    Problem::new(ProblemKind::DuplicateNode, name.span, message)
-        .with_related(first, "it is first used here")
 }

@@ -3,18 +3,17 @@
 use std::cell::RefCell;
 use std::io;
 use std::sync::OnceLock;
-use std::sync::atomic::Ordering;
 
 use rustc_hash::FxHashMap;
 
 use super::macros::Setup;
 use super::prepared::Prepared;
 use super::{Job, Node, NodeId, Notes, Problem, Unseen, Workflow, limits, paths};
-use crate::syntax::lines::{Joining, Lines};
+use crate::syntax::lines::Lines;
 use crate::syntax::submit::Submit;
 use crate::syntax::{SourceId, Span, Text, Version};
 
-/// Dense, from 0 to [`Workflow::description_count`].
+/// Dense, though some ids may belong to no node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct DescriptionId(pub u32);
 
@@ -23,8 +22,10 @@ pub(super) struct Entry {
     shared: bool,
 }
 
+type Read = Result<SourceId, io::ErrorKind>;
+
 enum Place {
-    File(Text, OnceLock<Result<SourceId, io::ErrorKind>>),
+    File(Text, OnceLock<Read>),
     Inline(Span, OnceLock<Box<Prepared>>),
 }
 
@@ -96,17 +97,27 @@ fn add(entries: &mut Vec<Entry>, place: Place) -> DescriptionId {
 }
 
 impl Workflow {
-    /// Some ids may belong to no node.
-    pub fn description_count(&self) -> usize {
-        self.descriptions.len()
-    }
-
     /// Absolute or relative to the run directory; `None` for inline text.
     pub fn description_path(&self, id: DescriptionId) -> Option<&str> {
         match &self.descriptions[id.0 as usize].place {
             Place::File(path, _) => Some(path),
             Place::Inline(..) => None,
         }
+    }
+
+    /// The whole text of the node's description, if it has one that can be read.
+    pub fn description_span(&self, id: NodeId) -> Option<Span> {
+        let node = self.node(id);
+        match &self.descriptions[node.described_by?.0 as usize].place {
+            Place::Inline(body, _) => Some(*body),
+            Place::File(path, source) => {
+                Some(self.sources.whole(self.read_once(path, source).ok()?))
+            }
+        }
+    }
+
+    fn read_once(&self, path: &str, source: &OnceLock<Read>) -> Read {
+        *source.get_or_init(|| self.sources.read(path).map_err(|error| error.kind()))
     }
 
     /// Lends the parsed description of a node that has one, NOOP or not.
@@ -160,40 +171,37 @@ impl Workflow {
         work: impl FnOnce(&Prepared) -> T,
     ) -> Result<T, Unseen> {
         let entry = &self.descriptions[node.described_by.ok_or(Unseen::NoJob)?.0 as usize];
-        let (part, joining, cache, shared) = match &entry.place {
+        let version = self.request.version;
+        Ok(match &entry.place {
             Place::Inline(body, cache) => {
-                (*body, self.dialect.inline_joining(), cache, entry.shared)
+                let prepare =
+                    || Prepared::new(&self.sources, *body, self.dialect.inline_joining(), version);
+                match entry.shared {
+                    true => work(cache.get_or_init(|| Box::new(prepare()))),
+                    false => work(&prepare()),
+                }
             }
             Place::File(path, source) => {
-                let read =
-                    source.get_or_init(|| self.sources.read(path).map_err(|error| error.kind()));
-                let id = read.map_err(|error| unreadable(error, path, node.span))?;
-                let source = self.sources.source(id);
-                (
-                    self.sources.whole(id),
-                    Joining::Direct,
-                    &source.prepared,
-                    entry.shared || source.asked_again.load(Ordering::Relaxed),
-                )
+                let id = self
+                    .read_once(path, source)
+                    .map_err(|error| unreadable(error, path, node.span))?;
+                self.sources.with_prepared(id, version, entry.shared, work)
             }
-        };
-        let prepare = || Prepared::new(&self.sources, part, joining, self.request.version);
-        Ok(if shared {
-            work(cache.get_or_init(|| Box::new(prepare())))
-        } else {
-            work(&prepare())
         })
     }
 }
 
 pub(super) fn unreadable(error: io::ErrorKind, path: &str, span: Span) -> Unseen {
-    match error {
+    let path = path.into();
+    let reason = match error {
         io::ErrorKind::FileTooLarge => {
-            Problem::limit(span, limits::FILE_BYTES, "bytes in a file").into()
+            return Problem::limit(span, limits::FILE_BYTES, "bytes in a file").into();
         }
-        _ => Unseen::Missing {
-            path: path.into(),
-            span,
-        },
-    }
+        io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => {
+            return Unseen::Missing { path, span };
+        }
+        io::ErrorKind::Other => "it is not a regular file".into(),
+        _ => error.to_string(),
+    };
+    Unseen::Unreadable { path, span, reason }
 }

@@ -42,7 +42,7 @@ impl Draft {
             states_transfer: false,
             inputs: Vec::new(),
             outputs: None,
-            remaps: Vec::new(),
+            remaps: Default::default(),
             preserve_relative_paths: false,
             image: None,
             cpus: Amount::Unset,

@@ -33,7 +33,7 @@ impl Macros<'_> {
     pub fn spend(&self, steps: usize, span: Span) -> Result<(), Problem> {
         let left = self.steps_left.get().checked_sub(steps);
         self.steps_left.set(left.ok_or_else(|| {
-            Problem::limit(span, limits::STEPS, "steps to expand one node's macros")
+            Problem::slow_limit(span, limits::STEPS, "steps to expand one node's macros")
         })?);
         Ok(())
     }
@@ -196,13 +196,13 @@ impl<'a> Expansion<'a> {
         self.substitutions.set(self.substitutions.get() + 1);
 
         if size > limits::VALUE_BYTES {
-            Err(Problem::limit(
+            Err(Problem::slow_limit(
                 self.span,
                 limits::VALUE_BYTES,
                 "bytes in an expanded value",
             ))
         } else if self.substitutions.get() > limits::SUBSTITUTIONS {
-            Err(Problem::limit(
+            Err(Problem::slow_limit(
                 self.span,
                 limits::SUBSTITUTIONS,
                 "macro references in one value",

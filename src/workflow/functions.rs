@@ -89,11 +89,9 @@ impl Expansion<'_> {
     fn environment(&self, call: &Reference) -> Option<Text> {
         let (name, default) = call.name_and_default();
         self.macros.looked_outside.set(true);
-        self.macros.setup.note(|notes| {
-            if !notes.from_environment.contains(&self.span) {
-                notes.from_environment.push(self.span);
-            }
-        });
+        self.macros
+            .setup
+            .note(|notes| notes.reads_environment = true);
         match std::env::var_os(name) {
             _ if self.macros.setup.hide_environment => None,
             Some(value) => value.to_str().map(Text::new),

@@ -2,8 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
-use super::NodeId;
+use super::{Lists, NodeId};
 use crate::syntax::Span;
+
+/// From this many children on, a link is searched rather than walked.
+const WIDE_LINK: usize = 64;
 
 /// Every child waits for every parent. Splices are already replaced by their nodes.
 #[derive(Clone, Copy, Debug)]
@@ -19,8 +22,9 @@ pub struct Graph {
     links: Vec<StoredLink>,
     /// Each link's parents, then its children; each run sorted and without repeats.
     members: Vec<NodeId>,
-    into: Adjacency,
-    from: Adjacency,
+    into: Lists,
+    from: Lists,
+    node_count: usize,
     order: Vec<NodeId>,
 }
 
@@ -30,39 +34,6 @@ struct StoredLink {
     end: u32,
     weak: bool,
     span: Span,
-}
-
-#[derive(Default)]
-struct Adjacency {
-    starts: Vec<u32>,
-    links: Vec<u32>,
-}
-
-impl Adjacency {
-    fn new(graph: &Graph, nodes: usize, side: impl Fn(Link<'_>) -> &[NodeId]) -> Self {
-        let mut starts = vec![0u32; nodes + 1];
-        let sides = (0..graph.link_count() as u32).map(|index| (index, side(graph.link(index))));
-        for node in sides.clone().flat_map(|(_, members)| members) {
-            starts[node.index()] += 1;
-        }
-        let mut total = 0;
-        for start in &mut starts {
-            total += *start;
-            *start = total;
-        }
-        let mut links = vec![0; total as usize];
-        for (index, members) in sides.rev() {
-            for node in members {
-                starts[node.index()] -= 1;
-                links[starts[node.index()] as usize] = index;
-            }
-        }
-        Self { starts, links }
-    }
-
-    fn of(&self, node: NodeId) -> &[u32] {
-        &self.links[self.starts[node.index()] as usize..self.starts[node.index() + 1] as usize]
-    }
 }
 
 impl Graph {
@@ -81,16 +52,16 @@ impl Graph {
 
     /// Indexes and sorts, once every link is there.
     pub(super) fn finish(&mut self, nodes: usize) {
-        self.into = Adjacency::new(self, nodes, |link| link.children);
-        self.from = Adjacency::new(self, nodes, |link| link.parents);
+        self.node_count = nodes;
+        self.into = self.links_by_node(|link| link.children);
+        self.from = self.links_by_node(|link| link.parents);
         let ids = (0..nodes as u32).map(NodeId);
         let mut open_links: Vec<u32> = ids
             .clone()
             .map(|node| self.links_into(node).len() as u32)
             .collect();
-        let mut open_parents: Vec<u32> = (0..self.link_count() as u32)
-            .map(|link| self.link(link).parents.len() as u32)
-            .collect();
+        let mut open_parents: Vec<u32> =
+            self.links().map(|link| link.parents.len() as u32).collect();
         let mut order: Vec<NodeId> = ids.filter(|node| open_links[node.index()] == 0).collect();
         let mut next = 0;
         while let Some(&node) = order.get(next) {
@@ -109,6 +80,18 @@ impl Graph {
             }
         }
         self.order = order;
+    }
+
+    fn links_by_node(&self, side: fn(Link<'_>) -> &[NodeId]) -> Lists {
+        let pairs = self
+            .links()
+            .zip(0..)
+            .flat_map(|(link, index)| side(link).iter().map(move |node| (node.index(), index)));
+        Lists::new(self.node_count, pairs)
+    }
+
+    pub fn links(&self) -> impl Iterator<Item = Link<'_>> + Clone {
+        (0..self.links.len() as u32).map(|index| self.link(index))
     }
 
     pub fn link_count(&self) -> usize {
@@ -131,12 +114,12 @@ impl Graph {
 
     /// Links in which the node is a child.
     pub fn links_into(&self, node: NodeId) -> &[u32] {
-        self.into.of(node)
+        self.into.get(node.index())
     }
 
     /// Links in which the node is a parent.
     pub fn links_from(&self, node: NodeId) -> &[u32] {
-        self.from.of(node)
+        self.from.get(node.index())
     }
 
     /// May repeat a node that several links name.
@@ -158,40 +141,47 @@ impl Graph {
 
     /// Distinct parent-child pairs.
     pub fn edge_count(&self) -> u64 {
-        /// Parents that share their wide links share the count of those.
-        const WIDE: usize = 64;
-        let nodes = self.from.starts.len().saturating_sub(1);
-        let mut wide_counts = FxHashMap::<Vec<u32>, usize>::default();
-        let distinct = |mut children: Vec<NodeId>| {
-            children.sort_unstable();
-            children.dedup();
-            children.len()
-        };
-        let children = |link: &u32| self.link(*link).children;
-        let counts = (0..nodes as u32).map(|parent| match self.links_from(NodeId(parent)) {
-            [] => 0,
-            [only] => children(only).len(),
-            links => {
-                let (wide, narrow): (Vec<u32>, Vec<u32>) =
-                    links.iter().partition(|link| children(link).len() >= WIDE);
-                let is_new = |child: &NodeId| {
-                    wide.iter()
-                        .all(|link| children(link).binary_search(child).is_err())
-                };
-                let others = distinct(
-                    narrow
-                        .iter()
-                        .flat_map(children)
-                        .copied()
-                        .filter(is_new)
-                        .collect(),
-                );
-                others
-                    + *wide_counts.entry(wide).or_insert_with_key(|wide| {
-                        distinct(wide.iter().flat_map(children).copied().collect())
-                    })
-            }
-        });
+        let mut shared_counts = FxHashMap::<Vec<u32>, usize>::default();
+        let counts =
+            (0..self.node_count as u32).map(|parent| match self.links_from(NodeId(parent)) {
+                [] => 0,
+                &[only] => self.link(only).children.len(),
+                links => {
+                    // What several parents have in common is counted once for all of them.
+                    let (mut shared, own): (Vec<u32>, Vec<u32>) =
+                        links.iter().partition(|&&index| {
+                            let link = self.link(index);
+                            link.parents.len() > 1 && link.children.len() >= WIDE_LINK
+                        });
+                    shared.sort_by_key(|&link| self.link(link).children.len());
+                    self.children_beyond(&own, &shared)
+                        + *shared_counts.entry(shared).or_insert_with_key(|shared| {
+                            shared.split_last().map_or(0, |(&widest, others)| {
+                                self.link(widest).children.len()
+                                    + self.children_beyond(others, &[widest])
+                            })
+                        })
+                }
+            });
         counts.map(|count| count as u64).sum()
+    }
+
+    /// How many distinct children `links` have that none of `counted` has.
+    fn children_beyond(&self, links: &[u32], counted: &[u32]) -> usize {
+        let children = |&link: &u32| self.link(link).children;
+        let is_new = |child: &NodeId| {
+            counted
+                .iter()
+                .all(|link| children(link).binary_search(child).is_err())
+        };
+        let mut found: Vec<_> = links
+            .iter()
+            .flat_map(children)
+            .copied()
+            .filter(is_new)
+            .collect();
+        found.sort_unstable();
+        found.dedup();
+        found.len()
     }
 }

@@ -2,9 +2,9 @@
 
 use std::fmt::Write;
 
+use super::Unseen;
 use super::evaluate::Evaluation;
 use super::interpret::Stop;
-use super::{Includable, Unseen};
 use crate::syntax::dag::Var;
 use crate::syntax::macros::is_name;
 use crate::syntax::queue::{Queue, Source, split_list};
@@ -13,6 +13,17 @@ use crate::syntax::{Span, Text};
 
 /// Expands to nothing, and shields blanks and backslashes at the ends of a line.
 const NOTHING: &str = "$(locality_nothing)";
+
+/// A submit description split so that `include` can bring it in, which a `queue` line cannot be.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Includable {
+    /// The VARS, `RETRY` and the user's own text up to the first `queue`, unexpanded.
+    pub commands: String,
+    /// What follows the word `queue`, on one line. With `items`, it ends in `from`.
+    pub queue: String,
+    /// Items that stood inline, one to a line, for a file that the caller names after `from`.
+    pub items: Option<String>,
+}
 
 impl Evaluation<'_> {
     pub fn includable(self) -> Result<Includable, Unseen> {
@@ -126,9 +137,7 @@ fn one_line(
             Err(unknowable)
         };
     };
-    let written = std::iter::once(queue.list)
-        .filter(|list| !list.is_empty())
-        .chain(lines.iter().map(Text::as_str));
+    let written = queue.written(lines);
     let items: Vec<&str> = match queue.source {
         Some(Source::From) => written.collect(),
         _ => written.flat_map(split_list).collect(),

@@ -46,8 +46,8 @@ pub struct Notes {
     pub faulty_calls: Vec<Problem>,
     /// Why HTCondor would refuse a description whose jobs can be told all the same.
     pub refusals: Vec<Problem>,
-    /// Values that use `$ENV`.
-    pub from_environment: Vec<Span>,
+    /// Whether some value uses `$ENV`.
+    pub reads_environment: bool,
 }
 
 impl Workflow {

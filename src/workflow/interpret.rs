@@ -1,12 +1,10 @@
 //! Runs a description's statements up to its first `queue`, which is as far as DAGMan reads.
 
-use std::sync::atomic::Ordering;
-
 use super::description::unreadable;
 use super::macros::{Layer, Macros, Setup};
-use super::prepared::Prepared;
+
 use super::{Problem, ProblemKind, Sources, Unseen, is_known, limits, paths};
-use crate::syntax::lines::Joining;
+
 use crate::syntax::macros::is_name;
 use crate::syntax::submit::{Kind, Statement, Submit};
 use crate::syntax::{SourceId, Span, Text, Version, excerpt};
@@ -247,7 +245,7 @@ impl Interpreter<'_, '_> {
         self.macros.spend(sources.file(id).len() / 32, span)?;
         self.includes += 1;
         if self.includes > limits::SUBMIT_INCLUDES {
-            return Err(Problem::limit(
+            return Err(Problem::slow_limit(
                 span,
                 limits::SUBMIT_INCLUDES,
                 "includes in one submit description",
@@ -268,13 +266,9 @@ impl Interpreter<'_, '_> {
                 }
             });
         }
-        let source = sources.source(id);
-        let prepare = || Prepared::new(sources, sources.whole(id), Joining::Direct, version);
         self.including.push(id);
-        let outcome = match source.asked_again.load(Ordering::Relaxed) {
-            true => self.run(&source.prepared.get_or_init(|| Box::new(prepare())).submit),
-            false => self.run(&prepare().submit),
-        };
+        let outcome =
+            sources.with_prepared(id, version, false, |included| self.run(&included.submit));
         self.including.pop();
         outcome.map(drop)
     }

@@ -20,9 +20,7 @@ pub(super) fn items(
     setup: &Setup,
     span: Span,
 ) -> Result<Vec<Text>, Unseen> {
-    let written = std::iter::once(queue.list)
-        .filter(|list| !list.is_empty())
-        .chain(lines.iter().map(Text::as_str));
+    let written = queue.written(lines);
     let items: Vec<Text> = match source {
         Source::From if !queue.parenthesized => from_file(queue.list, setup, span)?,
         Source::From => written.map(Text::new).collect(),
@@ -96,7 +94,7 @@ fn from_file(name: &str, setup: &Setup, span: Span) -> Result<Vec<Text>, Unseen>
         .map(|line| Text::new(line.text))
         .collect();
     if items.len() > limits::ITEMS {
-        return Err(Problem::limit(span, limits::ITEMS, "items").into());
+        return Err(Problem::slow_limit(span, limits::ITEMS, "items").into());
     }
     if items.is_empty() {
         Err(Unseen::Missing { path, span })
@@ -131,7 +129,7 @@ fn glob(dir: &Path, pattern: &str, span: Span) -> Result<Vec<Text>, Unseen> {
             for entry in dir.join(&parent).read_dir().into_iter().flatten().flatten() {
                 examined += 1;
                 if examined > limits::ITEMS {
-                    return Err(Problem::limit(
+                    return Err(Problem::slow_limit(
                         span,
                         limits::ITEMS,
                         "files examined for one pattern",

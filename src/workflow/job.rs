@@ -1,6 +1,6 @@
 //! One queued job, with its macros expanded.
 
-use super::paths;
+use super::{Remaps, paths};
 use crate::syntax::{Span, Text};
 
 /// Stands in expanded text for `$(Cluster)`, which only the schedd knows.
@@ -75,8 +75,7 @@ pub struct Job {
     pub inputs: Vec<Value>,
     /// `None` for automatic outputs.
     pub outputs: Option<Vec<Value>>,
-    /// Name in the sandbox, and path or URL.
-    pub remaps: Vec<(Text, Value)>,
+    pub remaps: Remaps,
     pub preserve_relative_paths: bool,
     /// `container_image` or `docker_image`.
     pub image: Option<Value>,
@@ -97,6 +96,22 @@ impl Job {
         found.map(|(_, value)| value)
     }
 
+    /// The four standard requests, where they are no plain numbers, by command.
+    pub fn request_expressions(&self) -> impl Iterator<Item = (&str, &str)> {
+        let requests = [
+            ("request_cpus", &self.cpus),
+            ("request_memory", &self.memory_mib),
+            ("request_disk", &self.disk_kib),
+            ("request_gpus", &self.gpus),
+        ];
+        requests
+            .into_iter()
+            .filter_map(|(name, amount)| match amount {
+                Amount::Expression(text) => Some((name, text.as_str())),
+                _ => None,
+            })
+    }
+
     /// The name under which an entry of `inputs` or `outputs` arrives at the other end, before
     /// remaps. Empty for `dir/`, whose contents arrive.
     pub fn arrival_name<'a>(&self, entry: &'a str) -> &'a str {
@@ -111,16 +126,10 @@ impl Job {
     pub fn destination(&self, name: &str) -> Text {
         /// HTCondor gives up on a longer chain.
         const LONGEST_CHAIN: usize = 128;
-        let target = |name: &str| {
-            self.remaps
-                .iter()
-                .find(|(from, _)| from == name)
-                .map(|(_, to)| &to.text)
-        };
         // Where no rule names the path, one may name a directory above it.
         let (mut path, mut below) = (name, Text::default());
         for _ in 0..LONGEST_CHAIN {
-            match (target(path), path.rfind('/')) {
+            match (self.remaps.target(path), path.rfind('/')) {
                 (Some(to), _) if to != path => path = to,
                 (None, Some(slash)) => {
                     below.insert_str(0, &path[slash..]);

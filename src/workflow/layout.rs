@@ -1,6 +1,7 @@
 //! Which text declared what, so that a plan can copy the DAG and change only some statements.
 
 use super::NodeId;
+use crate::syntax::dag::Keyword;
 use crate::syntax::{Span, Text};
 
 /// A DAG file of the request, or one use of a splice. Includes are already inlined.
@@ -31,8 +32,10 @@ pub enum Role {
     /// The span is the word that names the file; the number indexes the scopes.
     Splices(Span, u32),
     Config,
-    /// Any other command, known or not.
-    Other,
+    /// PARENT or WEAK.
+    Link,
+    /// Any other command, or a faulty one; `None` for one that we do not know.
+    Other(Option<Keyword>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

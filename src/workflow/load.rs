@@ -6,8 +6,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::config::Knobs;
 use super::description::Catalog;
-use super::edges::Splice;
 use super::names::Names;
+use super::splice::Splice;
 use super::survey::Survey;
 use super::vars::VarsIndex;
 use super::{
@@ -27,8 +27,8 @@ pub(super) struct Loader<'a> {
     /// Innermost last.
     pub open: Vec<OpenScope>,
     pub built: Built,
-    /// For each node, whether it has a parent and whether it has a child so far.
-    pub linked: Vec<(bool, bool)>,
+    /// By node, so far.
+    pub linked: Vec<Linked>,
     pub recent_controls: Vec<Arc<Control>>,
     pub final_node: Option<NodeId>,
     pub provisioner: Option<NodeId>,
@@ -38,6 +38,12 @@ pub(super) struct Loader<'a> {
     pub seen_categories: FxHashSet<Text>,
     pub link_buffers: [Vec<NodeId>; 2],
     reported: FxHashSet<(Option<Span>, ProblemKind)>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Linked {
+    pub has_parent: bool,
+    pub has_child: bool,
 }
 
 pub(super) struct Built {
@@ -110,6 +116,7 @@ pub(super) fn load(request: Request, moved: Vec<(Text, Text)>) -> Result<Workflo
         hide_environment: false,
         names: built.names,
         vars: built.vars,
+        run_dir: request.run_dir.to_string_lossy().into(),
         request,
         sources,
         config,

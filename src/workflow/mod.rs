@@ -20,6 +20,7 @@ mod items;
 mod job;
 mod layout;
 pub mod limits;
+mod lists;
 mod load;
 mod macros;
 mod names;
@@ -28,10 +29,13 @@ mod passes;
 mod paths;
 mod prepared;
 mod problem;
+mod remaps;
 mod report;
+mod resolve;
 mod set;
 mod settle;
 mod sources;
+mod splice;
 mod submission;
 mod survey;
 mod vars;
@@ -41,17 +45,20 @@ use std::path::PathBuf;
 pub use condition::boolean;
 pub use description::DescriptionId;
 pub use graph::{Graph, Link};
+pub use includable::Includable;
 pub use inspection::{Inspection, Notes};
 pub use job::*;
 pub use layout::*;
+pub use lists::Lists;
 pub use node::*;
-pub use problem::{Problem, ProblemKind};
+pub use problem::{Problem, ProblemKind, Unseen};
+pub use remaps::Remaps;
 pub use report::Excerpt;
 pub use sources::Sources;
 pub use submission::*;
 
 use self::job::is_known;
-use crate::syntax::dag::Dialect;
+use crate::syntax::dag::{Command, Dialect, Reader};
 use crate::syntax::{Span, Text, Version};
 
 /// What to read, and as whom.
@@ -75,7 +82,7 @@ pub struct Workflow {
     pub scopes: Vec<Scope>,
     /// The CONFIG file that DAGMan would honour.
     pub config: Option<(PathBuf, Span)>,
-    /// MAXJOBS by category, named as in [`Node::category`].
+    /// MAXJOBS by category, named as in [`Control::category`].
     pub throttles: Vec<(Text, u32, Span)>,
     /// The request named a submit file, which stands as a DAG of one node.
     pub lone_submit_file: bool,
@@ -90,6 +97,7 @@ pub struct Workflow {
     pub irregular: Option<(Span, &'static str)>,
     /// Makes `$ENV` give [`UNKNOWN`], so that nothing from the environment can be printed.
     pub hide_environment: bool,
+    run_dir: String,
     dialect: Dialect,
     knobs: config::Knobs,
     names: names::Names,
@@ -109,6 +117,15 @@ impl Workflow {
         load::load(request, moved)
     }
 
+    /// That of the request, as the text that paths are resolved against.
+    pub fn run_dir(&self) -> &str {
+        &self.run_dir
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = NodeId> + Clone + use<> {
+        (0..self.nodes.len() as u32).map(NodeId)
+    }
+
     pub fn node(&self, id: NodeId) -> &Node {
         &self.nodes[id.index()]
     }
@@ -120,6 +137,17 @@ impl Workflow {
     /// The value, with macros as written, that the CONFIG file gives a setting.
     pub fn knob(&self, name: &str) -> Option<&str> {
         self.knobs.get(name)
+    }
+
+    /// [`Self::knob`] as a truth value.
+    pub fn flag(&self, name: &str) -> Option<bool> {
+        self.knobs.flag(name)
+    }
+
+    /// Parses a [`Statement`] again, since only its place is kept. `None` for a faulty one.
+    pub fn with_command<T>(&self, span: Span, look: impl FnOnce(Command) -> T) -> Option<T> {
+        let statement = Reader::statement_at(self.sources.file(span.source), span, self.dialect)?;
+        statement.command().ok().map(look)
     }
 
     /// Evaluates the node's submit description as for its first try. Nothing is kept, so that

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::DescriptionId;
+use crate::syntax::dag::ScriptKind;
 use crate::syntax::{Span, Text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -89,6 +90,19 @@ pub struct Control {
     pub category: Option<Text>,
     /// The TOLERANCE command's words after the node.
     pub tolerance: Option<Text>,
+}
+
+impl Control {
+    pub fn scripts(&self) -> impl Iterator<Item = (ScriptKind, &Script)> {
+        let slots = [
+            (ScriptKind::Pre, &self.pre),
+            (ScriptKind::Post, &self.post),
+            (ScriptKind::Hold, &self.hold),
+        ];
+        slots
+            .into_iter()
+            .filter_map(|(kind, script)| Some((kind, script.as_ref()?)))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -8,9 +8,6 @@ use super::{Problem, ProblemKind, Role, Scope, Statement, limits};
 use crate::syntax::dag::{self, Command, Keyword, Reader};
 use crate::syntax::{Span, Text};
 
-/// Stands as the role of a statement until the second pass gives it its own.
-const PENDING: Role = Role::Config;
-
 /// A file being read.
 struct Frame {
     file: usize,
@@ -93,11 +90,13 @@ impl Loader<'_> {
             if frame.has_bad_bytes {
                 self.check_encoding(span);
             }
-            let mut role = Role::Other;
+            let mut role = Role::Other(statement.keyword);
             if statement.keyword.is_none_or(Keyword::declares) {
                 match (statement.keyword, self.parse(&statement)) {
                     (Some(keyword), Some(Command::Node(node))) => {
-                        role = self.declare(keyword, node, span, file, frame.is_include)
+                        role = self
+                            .declare(keyword, node, span, file, frame.is_include)
+                            .map_or(role, Role::Declares)
                     }
                     (_, Some(Command::Description { name, body })) => {
                         self.built
@@ -116,8 +115,6 @@ impl Loader<'_> {
                     }
                     _ => {}
                 }
-            } else {
-                role = PENDING;
             }
             frame.statements.push(Statement { span, role });
         }
@@ -131,15 +128,10 @@ impl Loader<'_> {
         let text = self.sources.file(file.source);
         while let Some(Statement { span, role }) = frame.statements.get_mut(frame.next) {
             frame.next += 1;
-            if *role != PENDING {
+            if !matches!(*role, Role::Other(Some(keyword)) if !keyword.declares()) {
                 continue;
             }
-            *role = Role::Other;
-            let to_the_end = Span {
-                end: text.len() as u32,
-                ..*span
-            };
-            let Some(statement) = Reader::new(text, to_the_end, self.dialect).next() else {
+            let Some(statement) = Reader::statement_at(text, *span, self.dialect) else {
                 continue;
             };
             match self.parse(&statement) {
@@ -147,7 +139,7 @@ impl Loader<'_> {
                     Some(inner) => return Some(self.frame(inner, true)),
                     None => self.scope_mut().incomplete = true,
                 },
-                Some(command) => *role = self.apply(command, *span),
+                Some(command) => *role = self.apply(command, *span).unwrap_or(*role),
                 None => {}
             }
         }

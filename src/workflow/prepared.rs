@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use super::evaluate::Evaluation;
 use super::interpret::{self, Interpreted};
 use super::macros::Setup;
-use super::{Job, ProblemKind, Sources, Unseen};
+use super::{Job, Sources, Unseen};
 use crate::syntax::dag::Var;
 use crate::syntax::lines::Joining;
 use crate::syntax::submit::Submit;
@@ -16,7 +16,7 @@ pub(super) struct Prepared {
     pub submit: Submit,
     /// Its definitions, unless a condition, include or self-reference makes them vary.
     pub fixed: Option<Interpreted>,
-    /// How often evaluating it ran into a limit, which is slow, and the first such refusal.
+    /// How often evaluating it ran into a slow limit, and the first such refusal.
     refusals: (AtomicU32, OnceLock<Box<Unseen>>),
 }
 
@@ -40,11 +40,18 @@ impl Prepared {
         {
             return Err(Unseen::clone(refusal));
         }
-        Evaluation { setup, prepared: self, vars }.jobs().inspect_err(|unseen| {
-            if matches!(unseen, Unseen::Invalid(problems) if problems.iter().any(|problem| problem.kind == ProblemKind::Limit)) {
-                first.get_or_init(|| Box::new(unseen.clone()));
-                count.fetch_add(1, Ordering::Relaxed);
-            }
-        })
+        let jobs = Evaluation {
+            setup,
+            prepared: self,
+            vars,
+        }
+        .jobs();
+        if let Err(unseen @ Unseen::Invalid(problems)) = &jobs
+            && problems.iter().any(|problem| problem.was_slow)
+        {
+            first.get_or_init(|| Box::new(unseen.clone()));
+            count.fetch_add(1, Ordering::Relaxed);
+        }
+        jobs
     }
 }

@@ -1,6 +1,6 @@
-//! A fault that HTCondor would refuse.
+//! Faults that HTCondor would refuse, and other reasons why a node's jobs are not known.
 
-use crate::syntax::{Span, SyntaxError};
+use crate::syntax::{Span, SyntaxError, Text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ProblemKind {
@@ -42,6 +42,8 @@ pub struct Problem {
     pub help: Option<String>,
     /// A second place, and what is there.
     pub related: Option<(Span, String)>,
+    /// A limit that takes long to reach.
+    pub(super) was_slow: bool,
 }
 
 /// Without its lines; [`super::Sources::report`] shows those.
@@ -63,6 +65,7 @@ impl Problem {
             span: span.into(),
             help: None,
             related: None,
+            was_slow: false,
         }
     }
 
@@ -96,11 +99,46 @@ impl Problem {
         }
     }
 
+    pub(super) fn slow_limit(span: Span, limit: usize, what: &str) -> Self {
+        Self {
+            was_slow: true,
+            ..Self::limit(span, limit, what)
+        }
+    }
+
     pub(super) fn limit(span: Span, limit: impl std::fmt::Display, what: &str) -> Self {
         Self::new(
             ProblemKind::Limit,
             span,
             format!("this passes the limit of {limit} {what}"),
         )
+    }
+}
+
+/// Why a node's jobs cannot be known.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Unseen {
+    /// A NOOP or SUBDAG node.
+    NoJob,
+    /// A submit file, included file or item list is not there, or `queue matching` finds nothing.
+    Missing { path: Text, span: Span },
+    /// Such a file is there, but cannot be read.
+    Unreadable {
+        path: Text,
+        span: Span,
+        reason: String,
+    },
+    /// Reading it would run a command.
+    RunsCommand(Span),
+    /// It hangs on a value known only later or on a quirk that we do not reproduce, or the text is
+    /// not UTF-8.
+    Unknowable(Span),
+    /// HTCondor would refuse it.
+    Invalid(Vec<Problem>),
+}
+
+impl From<Problem> for Unseen {
+    fn from(problem: Problem) -> Self {
+        Self::Invalid(vec![problem])
     }
 }

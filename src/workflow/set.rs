@@ -11,15 +11,19 @@ use crate::syntax::{Span, Text};
 const RECENT_CONTROLS: usize = 16;
 
 impl Loader<'_> {
-    pub fn apply(&mut self, command: Command, span: Span) -> Role {
+    /// `None` for a statement that keeps [`Role::Other`].
+    pub fn apply(&mut self, command: Command, span: Span) -> Option<Role> {
         match command {
             Command::Set { node, setting } => return self.set(&node, setting, span),
-            Command::Config(_) => return Role::Config,
+            Command::Config(_) => return Some(Role::Config),
             Command::Edges {
                 names,
                 parents,
                 weak,
-            } => self.edges(&names, parents, weak, span),
+            } => {
+                self.edges(&names, parents, weak, span);
+                return Some(Role::Link);
+            }
             Command::Connect(from, to) => self.connect([&from, &to], span),
             Command::Pin {
                 node,
@@ -50,7 +54,7 @@ impl Loader<'_> {
             )),
             _ => {}
         }
-        Role::Other
+        None
     }
 
     fn category(&self, name: &str) -> Text {
@@ -61,7 +65,7 @@ impl Loader<'_> {
         }
     }
 
-    fn set(&mut self, name: &Word, mut setting: Setting, span: Span) -> Role {
+    fn set(&mut self, name: &Word, mut setting: Setting, span: Span) -> Option<Role> {
         let property = property(&setting);
         if let Setting::Category(category) = &mut setting {
             *category = self.category(category);
@@ -70,11 +74,9 @@ impl Loader<'_> {
             }
         }
         if !name.text.eq_ignore_ascii_case("ALL_NODES") {
-            let Some(id) = self.resolve(name) else {
-                return Role::Other;
-            };
+            let id = self.resolve(name)?;
             self.set_on(id, &setting, span);
-            return Role::Sets(property, id);
+            return Some(Role::Sets(property, id));
         }
         if !self.dialect.newer_parser && !self.scope().numbering.is_empty() {
             let message = format!(
@@ -93,7 +95,7 @@ impl Loader<'_> {
                 }
             }
         }
-        Role::SetsAll(property, name.span)
+        Some(Role::SetsAll(property, name.span))
     }
 
     fn set_on(&mut self, id: NodeId, setting: &Setting, span: Span) {

@@ -13,7 +13,8 @@ use rustc_hash::FxHashMap;
 
 use super::prepared::Prepared;
 use super::{limits, paths};
-use crate::syntax::{SourceId, Span, Text};
+use crate::syntax::lines::Joining;
+use crate::syntax::{SourceId, Span, Text, Version};
 
 pub struct Sources {
     run_dir: PathBuf,
@@ -24,12 +25,12 @@ pub struct Sources {
     known: Mutex<FxHashMap<(u64, u64), SourceId>>,
 }
 
-pub(super) struct Source {
+struct Source {
     name: Text,
     text: Box<str>,
     newlines: OnceLock<Box<[u32]>>,
-    pub asked_again: AtomicBool,
-    pub prepared: OnceLock<Box<Prepared>>,
+    asked_again: AtomicBool,
+    prepared: OnceLock<Box<Prepared>>,
 }
 
 impl Sources {
@@ -108,7 +109,24 @@ impl Sources {
         &self.run_dir
     }
 
-    pub(super) fn source(&self, id: SourceId) -> &Source {
+    /// Lends a file as a submit description. The parse is kept only if it is `shared` or has been
+    /// read twice, since a DAG may have a file for each node.
+    pub(super) fn with_prepared<T>(
+        &self,
+        id: SourceId,
+        version: Version,
+        shared: bool,
+        work: impl FnOnce(&Prepared) -> T,
+    ) -> T {
+        let source = self.source(id);
+        let prepare = || Prepared::new(self, self.whole(id), Joining::Direct, version);
+        match shared || source.asked_again.load(Ordering::Relaxed) {
+            true => work(source.prepared.get_or_init(|| Box::new(prepare()))),
+            false => work(&prepare()),
+        }
+    }
+
+    fn source(&self, id: SourceId) -> &Source {
         self.slot(id)
             .get()
             .expect("an id is given out only once its file is stored")
@@ -150,18 +168,23 @@ impl Sources {
         }
         let mut bytes = Vec::with_capacity(metadata.len() as usize);
         file.take(metadata.len()).read_to_end(&mut bytes)?;
-        Ok(self.store(key, path, &String::from_utf8_lossy(&bytes)))
+        let text = String::from_utf8(bytes)
+            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into());
+        Ok(self.store(key, path, text))
     }
 
     /// For text that is no file; at most one to a store.
     pub(super) fn add(&self, name: &str, text: &str) -> SourceId {
-        self.store((0, 0), name, text)
+        self.store((0, 0), name, text.into())
     }
 
-    fn store(&self, key: (u64, u64), name: &str, text: &str) -> SourceId {
+    fn store(&self, key: (u64, u64), name: &str, mut text: String) -> SourceId {
+        if text.starts_with('\u{feff}') {
+            text.remove(0);
+        }
         let source = Source {
             name: paths::tidy(name),
-            text: text.strip_prefix('\u{feff}').unwrap_or(text).into(),
+            text: text.into(),
             newlines: OnceLock::new(),
             asked_again: AtomicBool::new(false),
             prepared: OnceLock::new(),

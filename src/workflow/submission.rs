@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::description::unreadable;
 use super::evaluate::Evaluation;
 use super::macros::Setup;
 use super::prepared::Prepared;
-use super::{Job, Notes, Problem, Sources, paths};
+use super::{Includable, Job, Notes, Sources, Unseen, paths};
 use crate::syntax::dag::Var;
 use crate::syntax::lines::Joining;
 use crate::syntax::{Span, Text, Version};
@@ -37,33 +38,6 @@ pub struct Binding<'a> {
     pub retry: u32,
 }
 
-/// Why a node's jobs cannot be known.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Unseen {
-    /// A NOOP or SUBDAG node.
-    NoJob,
-    /// A submit file, included file or item list is not there, or `queue matching` finds nothing.
-    Missing { path: Text, span: Span },
-    /// Reading it would run a command.
-    RunsCommand(Span),
-    /// It hangs on a value known only later or on a quirk that we do not reproduce, or the text is
-    /// not UTF-8.
-    Unknowable(Span),
-    /// HTCondor would refuse it.
-    Invalid(Vec<Problem>),
-}
-
-/// A submit description split so that `include` can bring it in, which a `queue` line cannot be.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Includable {
-    /// The VARS, `RETRY` and the user's own text up to the first `queue`, unexpanded.
-    pub commands: String,
-    /// What follows the word `queue`, on one line. With `items`, it ends in `from`.
-    pub queue: String,
-    /// Items that stood inline, one to a line, for a file that the caller names after `from`.
-    pub items: Option<String>,
-}
-
 /// What evaluating a submit description looked at.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Reads {
@@ -71,12 +45,6 @@ pub struct Reads {
     pub files: Vec<PathBuf>,
     /// Whether it lists directories through `queue matching`.
     pub matches_files: bool,
-}
-
-impl From<Problem> for Unseen {
-    fn from(problem: Problem) -> Self {
-        Self::Invalid(vec![problem])
-    }
 }
 
 impl Submission {
@@ -127,10 +95,9 @@ impl Submission {
             Description::Inline(text) => (sources.add(&self.node, text), None),
             Description::File(file) => {
                 let path = paths::join(&self.dir, file);
-                let source = sources.read(&path).map_err(|_| Unseen::Missing {
-                    path,
-                    span: Span::default(),
-                })?;
+                let source = sources
+                    .read(&path)
+                    .map_err(|error| unreadable(error.kind(), &path, Span::default()))?;
                 (source, Some(file.as_str()))
             }
         };

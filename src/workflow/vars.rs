@@ -4,7 +4,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{NodeId, Workflow};
-use crate::syntax::dag::{Command, Reader, Setting, Var};
+use crate::syntax::dag::{Command, Setting, Var};
 use crate::syntax::{Span, Text};
 
 #[derive(Default)]
@@ -49,29 +49,21 @@ impl Workflow {
     fn parse_vars(&self, id: NodeId, arrange_statement: impl Fn(&mut [Var])) -> Vec<Var> {
         let mut all = Vec::new();
         for span in self.vars.statements(id) {
-            let text = self.sources.file(span.source);
-            let statement = Reader::new(
-                text,
-                Span {
-                    end: text.len() as u32,
-                    ..span
-                },
-                self.dialect,
-            )
-            .next();
-            if let Some(Ok(Command::Set {
-                setting: Setting::Vars(mut vars),
-                ..
-            })) = statement.as_ref().map(|statement| statement.command())
-            {
-                arrange_statement(&mut vars);
-                vars.reverse();
-                if all.is_empty() {
-                    all = vars
-                } else {
-                    all.extend(vars)
+            self.with_command(span, |command| {
+                if let Command::Set {
+                    setting: Setting::Vars(mut vars),
+                    ..
+                } = command
+                {
+                    arrange_statement(&mut vars);
+                    vars.reverse();
+                    if all.is_empty() {
+                        all = vars
+                    } else {
+                        all.extend(vars)
+                    }
                 }
-            }
+            });
         }
         all.reverse();
         all

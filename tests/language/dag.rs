@@ -288,7 +288,7 @@ fn statements_keep_their_order_with_includes_inlined() {
     assert_eq!(texts, ["RETRY A 1 ", "JOB X s", "FROB x", "JOB A s"]);
     assert_eq!(
         (statements[2].role, workflow.irregular),
-        (Role::Other, None)
+        (Role::Other(None), None)
     );
 }
 

@@ -99,7 +99,7 @@ fn a_description_may_define_very_many_macros() {
 fn a_device_is_no_submit_file() {
     assert_eq!(
         evaluate(NEW, "include : /dev/zero\nqueue", &[], probe),
-        "missing /dev/zero"
+        "/dev/zero: it is not a regular file"
     );
 }
 
@@ -142,4 +142,52 @@ proptest! {
             prop_assert!(!shown.contains("Failed to read contents"), "{}", shown);
         }
     }
+}
+
+#[test]
+fn a_node_is_not_refused_for_the_many_jobs_of_its_neighbours() {
+    let node = |n| {
+        format!(
+            "JOB n{n} a.sub\nVARS n{n} n=\"{}\"\n",
+            if n < 20 { 2_000_000 } else { 1 }
+        )
+    };
+    let dag: String = (0..=20).map(node).collect();
+    let project = Project::new(&[("a.dag", &*dag), ("a.sub", "executable = run\nqueue $(n)")]);
+    let workflow = project.load(NEW);
+    let read: Vec<_> = workflow
+        .ids()
+        .filter(|&id| workflow.jobs(id).is_ok())
+        .collect();
+    assert_eq!(read, [NodeId(20)]);
+}
+
+#[test]
+fn each_of_very_many_outputs_may_have_a_remap() {
+    let remaps: String = (0..100_000).map(|n| format!("{n}=d/o{n};")).collect();
+    let text = format!("transfer_output_remaps = \"{remaps}7=again\"\nqueue");
+    let found = evaluate(NEW, &text, &[], |job| {
+        let moved = (0..100_000).filter(|n| job.destination(&n.to_string()) == format!("d/o{n}"));
+        moved.count().to_string()
+    });
+    assert_eq!(found, "100000");
+}
+
+#[test]
+fn edges_are_counted_without_walking_a_wide_link_for_each_parent() {
+    let names = |prefix: &str, count| {
+        (0..count)
+            .map(|n| format!(" {prefix}{n}"))
+            .collect::<String>()
+    };
+    let (parents, few, many) = (names("p", 5_000), names("f", 64), names("m", 100_000));
+    let all = format!("{parents}{few}{many}");
+    let mut dag: String = all
+        .split_whitespace()
+        .map(|name| format!("JOB {name} s\n"))
+        .collect();
+    dag += &format!("PARENT{parents} CHILD{many}\n");
+    dag.extend((0..5_000).map(|n| format!("PARENT p{n} CHILD m0{few}\n")));
+    let graph = Project::new(&[("a.dag", dag)]).load(NEW).graph;
+    assert_eq!(graph.edge_count(), 5_000 * 100_064);
 }

@@ -73,6 +73,7 @@ fn outcome(workflow: &Workflow, node: NodeId, show: impl Fn(&Job) -> String) -> 
             .map(|problem| place(workflow, problem))
             .collect(),
         Err(Unseen::Missing { path, .. }) => vec![format!("missing {path}")],
+        Err(Unseen::Unreadable { path, reason, .. }) => vec![format!("{path}: {reason}")],
         Err(Unseen::RunsCommand(_)) => vec!["runs a command".into()],
         Err(Unseen::Unknowable(_)) => vec!["unknowable".into()],
         Err(Unseen::NoJob) => vec!["no job".into()],

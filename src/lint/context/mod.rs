@@ -151,8 +151,8 @@ impl Context<'_> {
     }
 
     pub fn initial_dir(&self, node: NodeId, job: &Job) -> Text {
-        let run_dir = self.workflow.request.run_dir.to_string_lossy();
-        let dir = flow::initial_dir(&run_dir, &self.workflow.node(node).dir, job);
+        let run_dir = self.workflow.run_dir();
+        let dir = flow::initial_dir(run_dir, &self.workflow.node(node).dir, job);
         self.disk.resolve("", &dir)
     }
 }

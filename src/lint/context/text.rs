@@ -2,6 +2,7 @@
 
 use super::Context;
 use crate::lint::supply::Moment;
+use crate::syntax::dag::ScriptKind;
 use crate::syntax::{SourceId, Span};
 use crate::workflow::{NodeId, Script};
 
@@ -46,18 +47,11 @@ impl Context<'_> {
                 &*self.workflow.node(node).dir,
                 self.workflow.node(node).control(),
             );
-            let stages = [
-                ("PRE", &control.pre),
-                ("POST", &control.post),
-                ("HOLD", &control.hold),
-            ];
-            stages.into_iter().filter_map(move |(stage, script)| {
-                Some(NodeScript {
-                    node,
-                    dir,
-                    stage,
-                    script: script.as_ref()?,
-                })
+            control.scripts().map(move |(stage, script)| NodeScript {
+                node,
+                dir,
+                stage,
+                script,
             })
         })
     }
@@ -67,7 +61,7 @@ impl Context<'_> {
 pub struct NodeScript<'a> {
     pub node: NodeId,
     pub dir: &'a str,
-    pub stage: &'static str,
+    pub stage: ScriptKind,
     pub script: &'a Script,
 }
 
@@ -83,7 +77,7 @@ impl<'a> NodeScript<'a> {
     }
 
     pub fn moment(&self) -> Moment {
-        if self.stage == "PRE" {
+        if self.stage == ScriptKind::Pre {
             Moment::PreScript
         } else {
             Moment::PostScript

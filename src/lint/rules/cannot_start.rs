@@ -1,5 +1,6 @@
 use crate::flow::path;
 use crate::lint::prelude::*;
+use crate::syntax::dag::{self, Keyword};
 use crate::workflow::{ProblemKind, Role};
 
 pub static RULE: Rule = Rule {
@@ -24,16 +25,15 @@ pub static RULE: Rule = Rule {
 fn check_statements(context: &Context, report: &mut Report) {
     let (workflow, certain) = (context.workflow, !context.has_predecessors);
     let top_scopes = workflow.scopes.iter().take(workflow.request.files.len());
-    for statement in top_scopes
-        .flat_map(|scope| &scope.statements)
-        .filter(|statement| statement.role == Role::Other)
-    {
-        let mut words = workflow.sources.text(statement.span).split_whitespace();
-        let keyword = words.next().unwrap_or_default();
-        let is = |known: &str| keyword.eq_ignore_ascii_case(known);
-        if (is("NODE_STATUS_FILE") || is("JOBSTATE_LOG"))
+    for statement in top_scopes.flat_map(|scope| &scope.statements) {
+        let record = |command: dag::Command| match command {
+            dag::Command::Record(file) => Some(file.text.into_owned()),
+            _ => None,
+        };
+        if let Role::Other(Some(Keyword::NodeStatusFile | Keyword::JobstateLog)) = statement.role
             && workflow.scopes[0].dir.is_empty()
-            && let Some(dir) = words.next().and_then(path::parent)
+            && let Some(file) = workflow.with_command(statement.span, record).flatten()
+            && let Some(dir) = path::parent(&file)
             && context.disk.entry(dir) == Entry::Missing
         {
             report.add(

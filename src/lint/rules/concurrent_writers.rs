@@ -129,12 +129,14 @@ fn describe(context: &Context, a: &Access, b: &Access) -> Finding {
 fn naming_line(context: &Context, write: &Access) -> Span {
     let remap = context.job(write.node, write.process).and_then(|job| {
         let dir = context.initial_dir(write.node, &job);
-        let mut targets = job.remaps.into_iter().map(|(_, target)| target);
-        targets.find(|target| {
-            context.disk.resolve(&dir, &target.text) == context.flow.path(write.file)
-        })
+        let mut targets = job.remaps.iter().map(|(_, target)| target);
+        targets
+            .find(|target| {
+                context.disk.resolve(&dir, &target.text) == context.flow.path(write.file)
+            })
+            .map(|target| target.span)
     });
-    remap.map_or(write.span, |target| target.span)
+    remap.unwrap_or(write.span)
 }
 
 fn is_certain(context: &Context, write: &Access, other: &Access) -> bool {

@@ -40,8 +40,7 @@ fn check(description: &Description, report: &mut Report) {
     if workflow.lone_submit_file {
         return;
     }
-    let direct = workflow.knob("DAGMAN_USE_DIRECT_SUBMIT");
-    let uses_condor_submit = direct.is_some_and(|value| value.eq_ignore_ascii_case("false"));
+    let uses_condor_submit = workflow.flag("DAGMAN_USE_DIRECT_SUBMIT") == Some(false);
     let (severity, message) = match (uses_condor_submit, workflow.request.version.0) {
         (true, 25..) => (
             Severity::Error,

@@ -1,6 +1,7 @@
 use crate::lint::prelude::*;
 use crate::syntax::Span;
-use crate::workflow::{NodeId, Property, Role};
+use crate::syntax::dag::{self, Setting};
+use crate::workflow::{NodeId, Property, Role, Workflow};
 
 pub static RULE: Rule = Rule {
     name: "ineffective-statement",
@@ -18,6 +19,8 @@ pub static RULE: Rule = Rule {
     ],
 };
 
+const EXEMPTS_SUCCESS: &str = "UNLESS-EXIT 0 has no effect, since only failures are retried";
+
 fn check_statements(context: &Context, report: &mut Report) {
     let workflow = context.workflow;
     if workflow.nodes.is_empty() {
@@ -31,13 +34,11 @@ fn check_statements(context: &Context, report: &mut Report) {
                 context.name(node),
                 "PRE_SKIP has no effect on a node without a PRE script",
             ),
-            Role::Sets(Property::Retry, node)
-                if workflow.node(node).control().unless_exit == Some(0) =>
-            {
-                (
-                    context.name(node),
-                    "UNLESS-EXIT 0 has no effect, since only failures are retried",
-                )
+            Role::Sets(Property::Retry, node) if exempts_success(workflow, span) => {
+                (context.name(node), EXEMPTS_SUCCESS)
+            }
+            Role::SetsAll(Property::Retry, _) if exempts_success(workflow, span) => {
+                ("", EXEMPTS_SUCCESS)
             }
             Role::Config
                 if !context.is_top_file(span.source)
@@ -53,12 +54,27 @@ fn check_statements(context: &Context, report: &mut Report) {
     }
 }
 
+/// DAGMan takes 0 for "none", so only the statement shows it. The last digit spares parsing most.
+fn exempts_success(workflow: &Workflow, retry: Span) -> bool {
+    let is_zero = |command: dag::Command| {
+        let dag::Command::Set { setting, .. } = command else {
+            return false;
+        };
+        matches!(
+            setting,
+            Setting::Retry {
+                unless_exit: Some(0),
+                ..
+            }
+        )
+    };
+    workflow.sources.text(retry).trim_ascii_end().ends_with('0')
+        && workflow.with_command(retry, is_zero) == Some(true)
+}
+
 fn check_done(context: &Context, report: &mut Report) {
     let (workflow, graph) = (context.workflow, &context.workflow.graph);
-    for link in (0..graph.link_count() as u32)
-        .map(|index| graph.link(index))
-        .filter(|link| !link.weak)
-    {
+    for link in graph.links().filter(|link| !link.weak) {
         let is_done = |&&node: &&NodeId| workflow.node(node).done;
         if let Some(&child) = link.children.iter().find(is_done)
             && let Some(&parent) = link

@@ -6,6 +6,7 @@ use crate::lint::notes::{MissingDirectory, Notes};
 use crate::lint::prelude::*;
 use crate::lint::supply::{Moment, Need, Supply};
 use crate::syntax::{Text, Version};
+use crate::workflow::boolean;
 use crate::workflow::{Transfer, Value};
 
 pub static RULE: Rule = Rule {
@@ -68,7 +69,7 @@ fn note(queued: &Queued, notes: &mut Notes) {
         };
         let streams = job
             .command(command)
-            .is_some_and(|value| value.text.eq_ignore_ascii_case("true"));
+            .is_some_and(|value| boolean(&value.text) == Some(true));
         if queued.always_transfers() && !streams {
             continue;
         }

@@ -3,6 +3,7 @@ use rustc_hash::FxHashMap;
 use crate::lint::absence;
 use crate::lint::prelude::*;
 use crate::lint::supply::Need;
+use crate::syntax::dag::ScriptKind;
 
 pub static RULE: Rule = Rule {
     name: "missing-script",
@@ -25,7 +26,7 @@ fn check(context: &Context, report: &mut Report) {
                 .filter(|path| context.disk.entry(path) == Entry::Missing)
         });
         let Some(path) = path else { continue };
-        if script.stage == "HOLD" {
+        if script.stage == ScriptKind::Hold {
             let span = script.script.span;
             report.once(&RULE, span, path, || {
                 RULE.at(span, format!("the HOLD script `{path}` does not exist"))
@@ -38,7 +39,7 @@ fn check(context: &Context, report: &mut Report) {
                 report,
                 need,
                 &RULE,
-                &format!("{} script", script.stage),
+                &format!("{} script", script.stage.keyword()),
             );
         }
     }

@@ -2,7 +2,7 @@ use crate::flow::{Kind, Traits};
 use crate::lint::absence;
 use crate::lint::prelude::*;
 use crate::lint::supply::Need;
-use crate::workflow::NodeKind;
+use crate::workflow::{NodeKind, Unseen};
 
 pub static RULE: Rule = Rule {
     name: "missing-submit-file",
@@ -13,7 +13,8 @@ DAGMan reads these when the node's turn comes, after its PRE script, and fails t
 relative to the node's `DIR`. A `NOOP` or `DONE` node needs none, and the rule holds back if
 something earlier could write the file.
 
-A `queue matching` that finds nothing is a warning: the node succeeds without running a job.",
+A `queue matching` that finds nothing is a warning: the node succeeds without running a job.
+So is a file that is there but cannot be read.",
     checks: &[Check::Workflow(check)],
 };
 
@@ -53,17 +54,29 @@ fn check(context: &Context, report: &mut Report) {
             _ => "included file",
         };
         match context.entry(access.file) {
-            Entry::Missing if noun == "item list" && statement.contains("matching") => {
-                no_match(context, report, need)
-            }
-            Entry::Missing => absence::report(context, report, need, &RULE, noun),
             Entry::Directory if noun == "submit file" => report.add(RULE.at(
                 need.span,
                 format!("`{}` is a directory, not a submit file", need.path),
             )),
-            _ => {}
+
+            Entry::Missing if noun == "item list" && statement.contains("matching") => {
+                no_match(context, report, need)
+            }
+            Entry::Missing => absence::report(context, report, need, &RULE, noun),
+            _ => unreadable(context, report, need),
         }
     }
+}
+
+/// Only a warning, since a script may mend it, and DAGMan may run as another user.
+fn unreadable(context: &Context, report: &mut Report, need: Need) {
+    let Err(Unseen::Unreadable { path, reason, .. }) = context.workflow.jobs(need.node) else {
+        return;
+    };
+    report.once(&RULE, &path, context.name(need.node), || {
+        RULE.at(need.span, format!("`{path}` cannot be read: {reason}"))
+            .certain(false)
+    });
 }
 
 fn no_match(context: &Context, report: &mut Report, need: Need) {

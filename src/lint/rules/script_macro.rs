@@ -1,6 +1,7 @@
 use crate::lint::near;
 use crate::lint::prelude::*;
 use crate::syntax::Version;
+use crate::syntax::dag::ScriptKind;
 
 pub static RULE: Rule = Rule {
     name: "script-macro",
@@ -57,7 +58,7 @@ fn check(context: &Context, report: &mut Report) {
                     .find(|name| word.contains(name))
             };
             let (fault, fatal) = match known {
-                Some((_, true, _)) if script.stage == "PRE" => {
+                Some((_, true, _)) if script.stage == ScriptKind::Pre => {
                     ("has no value before the job has run", true)
                 }
                 Some((_, _, false)) if version < Version(23, 1, 0) => {
@@ -89,7 +90,7 @@ fn check(context: &Context, report: &mut Report) {
                 let finding = RULE.at(script.script.span, format!("`{word}` {fault}{ending}"));
                 finding
                     .suggest(meant.filter(|_| known.is_none()))
-                    .certain(fatal && is_strict && script.stage != "HOLD")
+                    .certain(fatal && is_strict && script.stage != ScriptKind::Hold)
             });
         }
     }

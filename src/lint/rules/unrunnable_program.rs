@@ -3,6 +3,7 @@ use rustc_hash::FxHashSet;
 use crate::flow::{Kind, Traits, path};
 use crate::lint::prelude::*;
 use crate::syntax::Span;
+use crate::syntax::dag::ScriptKind;
 
 pub static RULE: Rule = Rule {
     name: "unrunnable-program",
@@ -75,9 +76,9 @@ fn check_scripts(context: &Context, report: &mut Report) {
             _ => None,
         };
         if let Some(fault) = fault {
-            let follows_own_pre =
-                script.stage != "PRE" && context.workflow.node(script.node).control().pre.is_some();
-            let certain = script.stage != "HOLD"
+            let follows_own_pre = script.stage != ScriptKind::Pre
+                && context.workflow.node(script.node).control().pre.is_some();
+            let certain = script.stage != ScriptKind::Hold
                 && !follows_own_pre
                 && !context.upstream(script.node).any(Traits::OPAQUE);
             report.once(&RULE, &path, "", || {

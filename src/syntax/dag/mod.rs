@@ -97,6 +97,8 @@ pub enum Command<'a> {
         outward: bool,
     },
     Reject,
+    /// The file of NODE_STATUS_FILE or JOBSTATE_LOG.
+    Record(Word<'a>),
     /// A valid command that changes neither nodes nor edges.
     Other,
 }

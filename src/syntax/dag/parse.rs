@@ -80,7 +80,7 @@ impl Statement<'_> {
             },
             Reject => Command::Reject,
             Dot | NodeStatusFile | JobstateLog | SetJobAttr | Env => {
-                return check_other(keyword, words).map(|()| Command::Other);
+                return other(keyword, words);
             }
         };
         words.end().map(|()| command)
@@ -186,7 +186,7 @@ fn edges<'a>(words: &mut Lexer<'a>, weak: bool) -> Parsed<Command<'a>> {
     }
 }
 
-fn check_other(keyword: Keyword, words: &mut Lexer) -> Parsed<()> {
+fn other<'a>(keyword: Keyword, words: &mut Lexer<'a>) -> Parsed<Command<'a>> {
     if keyword == Keyword::Env && !words.eat("GET") && !words.eat("SET") {
         return Err(words.missing("GET or SET"));
     }
@@ -194,10 +194,10 @@ fn check_other(keyword: Keyword, words: &mut Lexer) -> Parsed<()> {
         return if words.rest().is_empty() {
             Err(words.missing("the name"))
         } else {
-            Ok(())
+            Ok(Command::Other)
         };
     }
-    words.newer_path("the file")?;
+    let file = words.newer_path("the file")?;
     while !words.rest().is_empty() {
         match keyword {
             Keyword::Dot if words.eat("INCLUDE") => drop(words.word("the header file")?),
@@ -210,8 +210,11 @@ fn check_other(keyword: Keyword, words: &mut Lexer) -> Parsed<()> {
             Keyword::NodeStatusFile => {
                 words.number("the time between updates", i32::MIN..=i32::MAX)?;
             }
-            _ => return words.end(),
+            _ => break,
         }
     }
-    Ok(())
+    words.end().map(|()| match keyword {
+        Keyword::Dot => Command::Other,
+        _ => Command::Record(file),
+    })
 }

@@ -35,6 +35,12 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// The statement that starts where `span` does.
+    pub fn statement_at(file: &'a str, span: Span, dialect: Dialect) -> Option<Statement<'a>> {
+        let end = file.len() as u32;
+        Self::new(file, Span { end, ..span }, dialect).next()
+    }
+
     pub fn rest(&self) -> Span {
         self.lines.rest()
     }

@@ -13,6 +13,16 @@ pub enum ScriptKind {
     Hold,
 }
 
+impl ScriptKind {
+    pub fn keyword(self) -> &'static str {
+        match self {
+            Self::Pre => "PRE",
+            Self::Post => "POST",
+            Self::Hold => "HOLD",
+        }
+    }
+}
+
 #[derive(Debug)]
 pub enum Setting {
     Vars(Vec<Var>),
