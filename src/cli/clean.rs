@@ -57,11 +57,8 @@ pub fn run(args: Args) -> Outcome {
         _ => {}
     }
     if let Ok(manifest) = Manifest::read(&dir) {
-        let site = Site::of_last_run(dir.clone())?.unwrap_or(Site {
-            dir: dir.clone(),
-            manifest,
-            run: String::new(),
-        });
+        let site =
+            Site::of_last_run(dir.clone())?.unwrap_or(Site::without_run(dir.clone(), manifest));
         if let Err(error) = supervisor::clear_scratch(&site, std::time::Duration::ZERO) {
             anstream::eprintln!("Copies in scratch are left to expire: {error}");
         }

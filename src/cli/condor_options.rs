@@ -1,8 +1,10 @@
 //! The options of `condor_submit_dag`, which `submit` takes among its own and passes on.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 
 use clap::CommandFactory;
+
+use crate::condor::DagOptions;
 
 /// In the order in which an abbreviation picks them, each with whether it takes a value.
 const OPTIONS: &[(&str, bool)] = &[
@@ -135,22 +137,6 @@ impl CondorOptions {
         Self(options)
     }
 
-    pub fn has(&self, name: &str) -> bool {
-        self.0.iter().any(|(known, ..)| *known == name)
-    }
-
-    pub fn value(&self, name: &str) -> Option<&OsString> {
-        self.0
-            .iter()
-            .rfind(|(known, ..)| *known == name)?
-            .2
-            .as_ref()
-    }
-
-    pub fn number(&self, name: &str) -> Option<u32> {
-        self.value(name)?.to_str()?.parse().ok()
-    }
-
     pub fn set(&mut self, name: &'static str, value: Option<OsString>) {
         self.0.retain(|(known, ..)| *known != name);
         self.0.push((name, format!("-{name}").into(), value));
@@ -160,6 +146,17 @@ impl CondorOptions {
         self.0
             .iter()
             .flat_map(|(_, word, value)| [word].into_iter().chain(value))
+    }
+}
+
+impl DagOptions for CondorOptions {
+    fn has(&self, name: &str) -> bool {
+        self.0.iter().any(|(known, ..)| *known == name)
+    }
+
+    fn value(&self, name: &str) -> Option<&OsStr> {
+        let (.., value) = self.0.iter().rfind(|(known, ..)| *known == name)?;
+        value.as_deref()
     }
 }
 

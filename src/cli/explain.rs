@@ -7,10 +7,9 @@ use std::process::ExitCode;
 use anstyle::Style;
 use itertools::Itertools;
 
-use super::load::LoadArgs;
-use super::{Outcome, preview};
-
-use super::plan::words::{bytes, count};
+use super::Outcome;
+use super::load::{LoadArgs, find_node};
+use super::words::{bytes, count};
 use crate::flow::Edge;
 use crate::plan::reason::Reason;
 use crate::plan::{Basis, Decision, Verdict};
@@ -45,7 +44,7 @@ pub fn run(args: Args) -> Outcome {
         return Ok(ExitCode::SUCCESS);
     }
     let decision = loaded.decide()?;
-    let node = preview::find(&loaded.workflow, &args.node)?;
+    let node = find_node(&loaded.workflow, &args.node)?;
     let mut page = Page {
         out: anstream::stdout().lock(),
         decision: &decision,

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use miette::miette;
 
 use super::Outcome;
-use super::status::DagArgs;
+use super::load::DagArgs;
 use crate::run::learn::{self, Lesson};
 
 const EXAMPLES: &str = "\

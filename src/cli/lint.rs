@@ -7,11 +7,12 @@ use std::process::ExitCode;
 use miette::{IntoDiagnostic, miette};
 use walkdir::WalkDir;
 
-use super::load::{LoadArgs, Loaded};
+use super::load::LoadArgs;
 use super::{Failure, Outcome};
 use crate::condor::rescue::{self, Rescue};
 use crate::flow::path;
 use crate::lint::{self, Diagnostic, Format, Options, Rule, Severity};
+use crate::run::prepare::Loaded;
 use crate::settings::Settings;
 use crate::syntax::Version;
 use crate::workflow::{Request, Workflow};
@@ -144,7 +145,7 @@ fn check_file(
     version: Version,
 ) -> Result<lint::Outcome, Failure> {
     let settings = args.load.settings.read(dag)?;
-    validate(&settings)?;
+    check_rule_names(&settings)?;
     let (dir, file) = match (dag.parent(), dag.file_name()) {
         (Some(dir), Some(name)) if from_own_dir => (dir, Path::new(name)),
         _ => (Path::new(""), dag),
@@ -175,21 +176,11 @@ fn check_file(
     ))
 }
 
-fn validate(settings: &Settings) -> Result<(), Failure> {
+fn check_rule_names(settings: &Settings) -> Result<(), Failure> {
     for name in settings.lint.rules() {
         lint::rule_named(name).map_err(|message| miette!("in the settings, {message}"))?;
     }
-    match settings
-        .lint
-        .map_paths
-        .keys()
-        .find(|prefix| !prefix.starts_with('/'))
-    {
-        Some(prefix) => {
-            Err(miette!("the setting `lint.map_paths` needs absolute paths, not `{prefix}`").into())
-        }
-        None => Ok(()),
-    }
+    Ok(())
 }
 
 /// Prints errors and warnings to standard error, and fails if there are errors.
@@ -197,7 +188,7 @@ pub(super) fn before_submitting(
     loaded: &mut Loaded,
     rescue: Option<&Rescue>,
 ) -> Result<(), Failure> {
-    validate(&loaded.settings)?;
+    check_rule_names(&loaded.settings)?;
     let options = Options {
         settings: &loaded.settings,
         learned: &loaded.learned,

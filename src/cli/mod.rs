@@ -1,6 +1,5 @@
 //! The command line: one file per command.
 
-mod assume;
 mod clean;
 mod condor_options;
 mod doctor;
@@ -16,11 +15,14 @@ mod preview;
 mod settings;
 mod status;
 mod submit;
+mod words;
 
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+
+use crate::run::prepare::Problems;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -72,6 +74,12 @@ type Outcome = Result<ExitCode, Failure>;
 impl From<miette::Report> for Failure {
     fn from(report: miette::Report) -> Self {
         Self::Usage(report)
+    }
+}
+
+impl From<Problems> for Failure {
+    fn from(problems: Problems) -> Self {
+        Self::Workflow(problems.0)
     }
 }
 

@@ -6,11 +6,11 @@ use std::process::ExitCode;
 
 use anstyle::{AnsiColor, Style};
 use itertools::Itertools;
-use miette::miette;
 use similar::TextDiff;
 
-use super::load::LoadArgs;
-use super::{Failure, Outcome};
+use super::Outcome;
+use super::load::{LoadArgs, find_node};
+use super::words::count;
 use crate::emit::{self, Groups, PlannedDag};
 use crate::plan::Plan;
 use crate::run::bind::{self, View};
@@ -22,6 +22,9 @@ const EXAMPLES: &str = "\
 Examples:
   condor-locality preview main.dag --diff
   condor-locality preview main.dag align_0";
+
+/// With a submit file for each node, no two groups have the same shape.
+const MOST_JOBS_SHOWN: usize = 20;
 
 /// Show the rewritten DAG and submit files, without writing anything
 ///
@@ -66,7 +69,7 @@ pub fn run(args: Args) -> Outcome {
     let nodes: Vec<NodeId> = args
         .nodes
         .iter()
-        .map(|name| find(workflow, name))
+        .map(|name| find_node(workflow, name))
         .try_collect()?;
     let groups = &Groups::new(workflow, plan, &mut io::sink())?;
     let preview = Preview {
@@ -74,11 +77,7 @@ pub fn run(args: Args) -> Outcome {
         plan,
         groups,
         dag: PlannedDag::new(groups, &loaded.dir),
-        site: Site {
-            dir: loaded.dir.clone(),
-            manifest: loaded.manifest(&decision),
-            run: "RUN".into(),
-        },
+        site: Site::without_run(loaded.dir.clone(), loaded.manifest(&decision)),
         diff: args.diff,
     };
     let mut out = io::BufWriter::new(anstream::stdout().lock());
@@ -88,20 +87,6 @@ pub fn run(args: Args) -> Outcome {
     }
     out.flush()?;
     Ok(ExitCode::SUCCESS)
-}
-
-pub fn find(workflow: &Workflow, name: &str) -> Result<NodeId, Failure> {
-    workflow.find(name).ok_or_else(|| {
-        let nearest = workflow
-            .nodes
-            .iter()
-            .map(|node| &node.name)
-            .min_by_key(|known| strsim::levenshtein(known, name));
-        let help = nearest.map_or("the DAG has no nodes".into(), |nearest| {
-            format!("did you mean `{nearest}`?")
-        });
-        miette!(help = help, "there is no node `{name}`").into()
-    })
 }
 
 impl Preview<'_> {
@@ -127,7 +112,7 @@ impl Preview<'_> {
         }
         self.show(
             &self.site.dir.config(),
-            &emit::config(self.workflow, &self.site.manifest),
+            &emit::dagman_config(self.workflow, &self.site.manifest),
             ("/dev/null", ""),
             out,
         )?;
@@ -146,9 +131,18 @@ impl Preview<'_> {
                 .map(|&id| &self.workflow.node(id).description)
                 .collect::<Vec<_>>()
         };
-        (0..self.plan.groups.len())
-            .unique_by(shape)
-            .try_for_each(|number| self.job(number, false, out))
+        let mut shapes = (0..self.plan.groups.len()).unique_by(shape);
+        for number in shapes.by_ref().take(MOST_JOBS_SHOWN) {
+            self.job(number, false, out)?;
+        }
+        match shapes.count() as u64 {
+            0 => Ok(()),
+            left => writeln!(
+                out,
+                "# {} left out; name a node to see its job.",
+                count(left, "more shape")
+            ),
+        }
     }
 
     fn nodes(&self, nodes: &[NodeId], out: &mut impl Write) -> io::Result<()> {
@@ -193,7 +187,7 @@ impl Preview<'_> {
         } else {
             0
         };
-        let attempt_dir = self.site.path(format!("jobs/{offset}-0"));
+        let attempt_dir = self.site.attempt_dir(offset, 0);
         let view = View {
             site: &self.site,
             record: &record,

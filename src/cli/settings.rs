@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use miette::{IntoDiagnostic, LabeledSpan, MietteDiagnostic, NamedSource, Report, Result, bail};
+use miette::{IntoDiagnostic, LabeledSpan, MietteDiagnostic, NamedSource, Report, Result};
 
 use crate::settings::{Pattern, Settings, Time};
 
@@ -42,7 +42,7 @@ impl SettingsArgs {
         settings.slots = self.slots.or(settings.slots);
         settings.wait = self.wait.or(settings.wait);
         settings.pack |= self.pack;
-        validate(&settings)?;
+        settings.validate()?;
         Ok(settings)
     }
 }
@@ -75,29 +75,4 @@ fn diagnose(error: &serde_yaml::Error, text: &str) -> MietteDiagnostic {
         diagnostic.help = Some("put quotes round a pattern that begins with `*`".into());
     }
     diagnostic
-}
-
-fn validate(settings: &Settings) -> Result<()> {
-    let scratch = settings.scratch.iter().map(|path| ("scratch", path));
-    let staged = settings.stage.iter().map(|path| ("stage", path));
-    let datasets = settings.datasets.values().map(|path| ("datasets", path));
-    for (key, path) in scratch.chain(staged).chain(datasets) {
-        if !path.starts_with('/') || path.trim_matches('/').is_empty() {
-            bail!("the setting `{key}` needs an absolute path below /, not `{path}`");
-        }
-    }
-    for name in settings.datasets.keys() {
-        if name.is_empty() || !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
-            bail!("the data set `{name}` needs a name of letters, digits and `_`");
-        }
-    }
-    for (key, count) in [
-        ("slots", settings.slots),
-        ("limits.cpus", settings.limits.cpus),
-    ] {
-        if count == Some(0) {
-            bail!("the setting `{key}` must be at least 1");
-        }
-    }
-    Ok(())
 }

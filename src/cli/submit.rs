@@ -1,19 +1,18 @@
 //! The `submit` command.
 
 use std::ffi::OsString;
-use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 
 use miette::miette;
 
-use super::assume::Chosen;
 use super::condor_options::CondorOptions;
-use super::load::{LoadArgs, Loaded};
+use super::load::LoadArgs;
 use super::{Failure, Outcome};
-use crate::condor;
+use crate::condor::DagOptions;
 use crate::run::activity::{self, Activity};
 use crate::run::prepack;
+use crate::run::prepare::Loaded;
 use crate::syntax::Version;
 use crate::workflow::{Inspection, NodeId, Workflow};
 
@@ -71,11 +70,18 @@ pub fn run(mut args: Args) -> Outcome {
     if matches!(activity, Activity::Stopped | Activity::Interrupted) {
         options.set("update_submit", None);
     }
-    let recovers = activity == Activity::Interrupted && !options.has("force");
+    let recovers = recovers(&loaded, activity, &options)?;
     if !args.ignore_errors && !recovers {
         lint(&mut loaded, &options)?;
     }
-    let obstacle = match loaded.assume(chosen(&options, &loaded.workflow.request.run_dir)) {
+    let config = options
+        .value("config")
+        .map(|path| loaded.workflow.request.run_dir.join(path));
+    let dagman = options
+        .value("dagman")
+        .map(PathBuf::from)
+        .or_else(|| find_program("condor_dagman"));
+    let obstacle = match loaded.assume(&options, config, dagman) {
         _ if options.has("remote") => Some("a plan cannot follow it to another access point"),
         _ if recovers && !activity::owns_interrupted_run(&loaded.dir) => {
             Some("plain DAGMan began this run, and must recover it")
@@ -113,27 +119,32 @@ pub fn run(mut args: Args) -> Outcome {
         .map_or(ExitCode::FAILURE, |code| ExitCode::from(code as u8)))
 }
 
-fn chosen(options: &CondorOptions, run_dir: &Path) -> Chosen {
-    let runs_post = options.has("alwaysrunpost");
-    Chosen {
-        most_post_scripts: options.number("maxpost"),
-        most_jobs: options.number("maxjobs"),
-        config_file: options.value("config").map(|path| run_dir.join(path)),
-        dagman: options
-            .value("dagman")
-            .map(PathBuf::from)
-            .or_else(|| find_program("condor_dagman")),
-        always_run_post: (runs_post || options.has("dontalwaysrunpost")).then_some(runs_post),
-        direct_submit: options.value("submitmethod").map(|method| method != "0"),
+/// Whether DAGMan will replay the log of the last run.
+fn recovers(loaded: &Loaded, activity: Activity, options: &CondorOptions) -> Result<bool, Failure> {
+    let dag = &loaded.workflow.request.files[0];
+    let is_asked = options.asks_for_recovery();
+    // That log is about a plan, which only its own unfinished run can go on with.
+    let is_spent = || {
+        activity::last_run_was_planned(&loaded.dir, dag)
+            && !activity::owns_interrupted_run(&loaded.dir)
+    };
+    if is_asked && is_spent() {
+        return Err(miette!(
+            help =
+                "submit it without -dorecovery; that resumes from the rescue file, if there is one",
+            "the last run of {} was planned, and has left nothing to recover",
+            dag.display()
+        )
+        .into());
     }
+    Ok(is_asked || activity == Activity::Interrupted && !options.has("force"))
 }
 
 fn lint(loaded: &mut Loaded, options: &CondorOptions) -> Result<(), Failure> {
-    let dags = &loaded.workflow.request.files;
-    let rescue = match options.number("dorescuefrom") {
-        Some(chosen @ 1..) => Some(condor::rescue::numbered(dags, chosen)?),
-        _ if options.has("force") || options.number("autorescue") == Some(0) => None,
-        _ => condor::rescue::latest(dags)?,
+    let starts_afresh = options.has("force") && options.number("dorescuefrom").unwrap_or(0) == 0;
+    let rescue = match starts_afresh {
+        true => None,
+        false => options.pick_rescue(&loaded.workflow.request.files)?,
     };
     super::lint::before_submitting(loaded, rescue.as_ref())
 }
@@ -178,12 +189,5 @@ fn plan(loaded: &Loaded, options: &CondorOptions) -> Result<Option<&'static str>
 }
 
 fn find_program(name: &str) -> Option<PathBuf> {
-    let is_program = |path: &Path| {
-        path.metadata()
-            .is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
-    };
-    let found = std::env::split_paths(&std::env::var_os("PATH")?)
-        .map(|dir| dir.join(name))
-        .find(|path| is_program(path));
-    std::path::absolute(found?).ok()
+    std::path::absolute(which::which(name).ok()?).ok()
 }

@@ -1,32 +1,11 @@
-//! What is installed, how it is configured, and which slots the pool has.
+//! Which slots the pool has.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
 use std::time::Duration;
 
 use super::{Ad, Tool, ToolError};
 use crate::settings::{Machine, PoolShape};
-use crate::syntax::{Text, Version};
-
-/// `None` without HTCondor, or with one older than 23.
-pub fn installed_version() -> Option<Version> {
-    static VERSION: LazyLock<Option<Version>> = LazyLock::new(|| {
-        let text = Tool::new("condor_version").text().ok()?;
-        text.split_whitespace().nth(1)?.parse().ok()
-    });
-    *VERSION
-}
-
-/// The value on this machine; `None` if it is not defined or empty.
-pub fn config_value(name: &str) -> Option<String> {
-    let text = Tool::new("condor_config_val").args([name]).text().ok()?;
-    Some(text.trim().to_owned()).filter(|value| !value.is_empty())
-}
-
-/// One call each, since the tool leaves no gap in its output for an undefined name.
-pub fn config_values<const N: usize>(names: [&str; N]) -> [Option<String>; N] {
-    names.map(config_value)
-}
+use crate::syntax::Text;
 
 #[derive(Clone, Debug, Default)]
 pub struct Slot {

@@ -1,6 +1,6 @@
 //! Reading and changing the job queue.
 
-use super::{Ad, Tool, ToolError};
+use super::{Ad, Tool, ToolError, quote_arguments, submit_value};
 
 /// Submits a description and returns its cluster.
 pub fn submit(description: &str) -> Result<u32, ToolError> {
@@ -9,6 +9,23 @@ pub fn submit(description: &str) -> Result<u32, ToolError> {
     let last_line = text.lines().next_back().unwrap_or_default();
     let cluster = last_line.split('.').next().and_then(|id| id.parse().ok());
     cluster.ok_or(ToolError::Failed("condor_submit", text))
+}
+
+/// Submits a small job that runs `/bin/sh` and returns no files. `commands` may override any of that.
+pub fn submit_shell(arguments: &[&str], commands: &str) -> Result<u32, ToolError> {
+    let arguments = quote_arguments(arguments);
+    let arguments = submit_value(&arguments).ok_or_else(|| {
+        ToolError::Failed(
+            "condor_submit",
+            format!("a submit file cannot say {arguments}"),
+        )
+    })?;
+    submit(&format!(
+        "executable = /bin/sh\ntransfer_executable = false\narguments = {arguments}\n\
+         initialdir = /\nshould_transfer_files = YES\ntransfer_output_files = \"\"\n\
+         request_cpus = 1\nrequest_memory = 64MB\nrequest_disk = 1MB\n\
+         notification = never\n{commands}\nqueue\n"
+    ))
 }
 
 /// This user's jobs for which the ClassAd expression `constraint` holds.

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use super::beside;
 use crate::syntax::Text;
 
+pub const HIGHEST_NUMBER: u32 = 999;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Rescue {
     pub number: u32,
@@ -23,7 +25,6 @@ pub fn path(dags: &[PathBuf], number: u32) -> PathBuf {
 
 /// The one that DAGMan picks: the highest number, even after a gap.
 pub fn latest(dags: &[PathBuf]) -> io::Result<Option<Rescue>> {
-    const HIGHEST_NUMBER: u32 = 999;
     let mut numbers = (1..=HIGHEST_NUMBER).rev();
     let number = numbers.find(|&number| path(dags, number).exists());
     number.map(|number| numbered(dags, number)).transpose()

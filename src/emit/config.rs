@@ -32,7 +32,7 @@ pub struct Tuning {
     pub limits_jobs: bool,
 }
 
-pub fn text(workflow: &Workflow, manifest: &Manifest) -> String {
+pub fn dagman_config(workflow: &Workflow, manifest: &Manifest) -> String {
     let tuning = &manifest.assumed.tuning;
     let mut text = String::new();
     let mut set = |why: &str, knob: &str, value: &str| {

@@ -1,9 +1,9 @@
 //! Where everything stands in `<dag>.locality/`.
 
 use std::io::{self, ErrorKind};
-use std::os::unix::fs::PermissionsExt;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
+use super::physical;
 use super::spelling::needs_quotes;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -67,6 +67,10 @@ impl PlanDir {
 
     pub fn watchlist(&self) -> PathBuf {
         self.root.join("watchlist.json")
+    }
+
+    pub fn kept_from_subdags(&self) -> PathBuf {
+        self.root.join("kept.json")
     }
 
     pub fn config(&self) -> PathBuf {
@@ -151,96 +155,5 @@ impl PlanDir {
         fs_err::write(self.root.join(".gitignore"), "*\n")?;
         fs_err::create_dir(self.root.join("parts"))?;
         fs_err::create_dir(self.bound_dir())
-    }
-
-    pub(super) fn install_programs(&self) -> io::Result<()> {
-        let program = self.program();
-        let command = shell_words::quote(&program.to_string_lossy()).into_owned();
-        let supervisor = format!("#!/bin/sh\nexec {command} hook supervise -- \"$@\"\n");
-        for (path, text) in [
-            (self.runner(), super::RUNNER),
-            (self.supervisor(), &supervisor),
-        ] {
-            fs_err::write(&path, text)?;
-            fs_err::set_permissions(&path, PermissionsExt::from_mode(0o755))?;
-        }
-        // A copy, so that an upgrade cannot change a running plan.
-        let running = std::env::current_exe()?;
-        let stamp =
-            |path| fs_err::metadata(path).and_then(|file| Ok((file.len(), file.modified()?)));
-        let own = stamp(&running)?;
-        if stamp(&program).ok() != Some(own) {
-            let partial = program.with_extension("partial");
-            // The plan of a sub-DAG can share its parent's copy, which nothing writes to.
-            let is_a_plans = running
-                .parent()
-                .is_some_and(|dir| Self::at(dir.into()).manifest().exists());
-            if !is_a_plans || fs_err::hard_link(&running, &partial).is_err() {
-                fs_err::copy(&running, &partial)?;
-                fs_err::File::open(&partial)?.set_modified(own.1)?;
-            }
-            fs_err::rename(partial, &program)?;
-        }
-        Ok(())
-    }
-}
-
-/// An absolute path with its links followed, also where its end does not exist yet.
-pub fn physical(path: &Path) -> PathBuf {
-    const MOST_LINKS: usize = 40;
-    if let Ok(resolved) = path.canonicalize() {
-        return resolved;
-    }
-    let parts = |path: &Path| -> Vec<PathBuf> {
-        path.components()
-            .rev()
-            .map(|part| part.as_os_str().into())
-            .collect()
-    };
-    let (mut resolved, mut left, mut links) = (PathBuf::new(), parts(path), 0);
-    while let Some(part) = left.pop() {
-        match part.components().next() {
-            Some(Component::ParentDir) => drop(resolved.pop()),
-            Some(Component::CurDir) => {}
-            _ => resolved.push(part),
-        }
-        if let (Ok(target), ..MOST_LINKS) = (resolved.read_link(), links) {
-            resolved.pop();
-            left.extend(parts(&target));
-            links += 1;
-        }
-    }
-    resolved
-}
-
-/// The way from one physical directory to a physical path.
-pub(super) fn relative(from: &Path, to: &Path) -> PathBuf {
-    let shared = from
-        .components()
-        .zip(to.components())
-        .take_while(|(a, b)| a == b)
-        .count();
-    let up = from.components().skip(shared).map(|_| Component::ParentDir);
-    up.chain(to.components().skip(shared)).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_link_to_a_file_that_is_still_to_be_made_is_followed() {
-        let dir = tempfile::tempdir().unwrap();
-        let top = dir.path().canonicalize().unwrap();
-        std::fs::create_dir_all(top.join("real/deep")).unwrap();
-        std::os::unix::fs::symlink("real/deep", top.join("alias")).unwrap();
-        std::os::unix::fs::symlink("alias/../later", top.join("input")).unwrap();
-        std::os::unix::fs::symlink("loop", top.join("loop")).unwrap();
-        assert_eq!(physical(&top.join("input")), top.join("real/later"));
-        assert_eq!(physical(&top.join("loop/x")), top.join("loop/x"));
-        assert_eq!(
-            relative(&top.join("a/b"), &top.join("c")),
-            Path::new("../../c")
-        );
     }
 }

@@ -7,22 +7,25 @@ mod fold;
 mod groups;
 mod hooked;
 mod manifest;
+mod physical;
+mod programs;
 mod protocol;
 mod record;
 mod spelling;
+mod stored;
 mod watchlist;
 
 use std::io::{self, BufWriter, Write};
 
-pub use config::{KNOBS, Tuning};
+pub use config::{KNOBS, Tuning, dagman_config};
 pub use dag::PlannedDag;
-pub use directory::{PlanDir, physical};
+pub use directory::PlanDir;
 pub use groups::Groups;
-pub use manifest::{
-    Assumptions, FORMAT, Manifest, SITE_DEFAULTS, read_versioned, write_atomically,
-};
+pub use manifest::{Assumptions, Manifest, SITE_DEFAULTS};
+pub use physical::{Links, physical};
 pub use protocol::{HookExit, LEAD_PREFIX, passes_through};
 pub use record::{GroupRecord, Member};
+pub use stored::{FORMAT, Versioned, append_line, read_versioned, write_atomically};
 pub use watchlist::{Watched, Watchlist};
 
 use crate::condor::submit_value;
@@ -57,7 +60,7 @@ pub fn write(
         let mut watchlist = create(dir.watchlist())?;
         serde_json::to_writer(&mut watchlist, &Watchlist::new(&groups))?;
         watchlist.flush()?;
-        fs_err::write(dir.config(), config(workflow, manifest))?;
+        fs_err::write(dir.config(), dagman_config(workflow, manifest))?;
         fs_err::write(dir.shared_submit_file(), shared_submit_file(dir)?)?;
         dir.install_programs()
     };
@@ -65,10 +68,6 @@ pub fn write(
     dags.and(rest)?;
     // Last, so that a plan with a manifest is whole.
     fs_err::write(dir.manifest(), serde_json::to_vec_pretty(manifest)?)
-}
-
-pub fn config(workflow: &Workflow, manifest: &Manifest) -> String {
-    config::text(workflow, manifest)
 }
 
 /// The submit file of every grouped node. DAGMan reads it after the PRE hook has run.

@@ -5,7 +5,7 @@ use std::io;
 use std::path::Path;
 
 use super::PlanDir;
-use super::directory::{physical, relative};
+use super::physical::{physical, relative};
 use crate::flow::path::within;
 use crate::workflow::{NodeId, Workflow};
 

@@ -52,7 +52,7 @@ impl<'a> Watchlist<'a> {
                 .iter()
                 .flat_map(|temporary| temporary.producers.iter().chain(temporary.outlives())),
         );
-        let ids = (0..workflow.nodes.len() as u32).map(NodeId);
+        let ids = workflow.ids();
         let nodes = ids
             .filter(|id| named[id.index()] || awaited[id.index()])
             .map(|id| {

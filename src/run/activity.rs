@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::site::Site;
 use crate::condor::beside;
+use crate::condor::log::{EventKind, NodesLog};
 use crate::emit::PlanDir;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,9 +27,7 @@ pub fn of(dir: &PlanDir, dag: &Path) -> Activity {
             .try_lock_shared()
             .is_err_and(|error| matches!(error, std::fs::TryLockError::WouldBlock))
     });
-    let logged = dags
-        .each_ref()
-        .map(|dag| last_dagman(&beside(dag, ".dagman.log")));
+    let logged = dags.each_ref().map(|dag| last_dagman(dag));
     if is_locked || logged.contains(&Activity::Queued) {
         Activity::Queued
     } else if dags.iter().any(|dag| beside(dag, ".lock").exists()) {
@@ -43,28 +42,38 @@ pub fn owns_interrupted_run(dir: &PlanDir) -> bool {
     Site::of_last_run(dir.clone()).is_ok_and(|site| site.is_some_and(|site| site.is_unfinished()))
 }
 
-fn last_dagman(log: &Path) -> Activity {
-    let text = String::from_utf8_lossy(&fs_err::read(log).unwrap_or_default()).into_owned();
-    let mut events = text.rsplit("...\n");
-    let last = events.find_map(|event| match event.get(..5)? {
-        "000 (" => Some(Activity::Queued),
-        "005 (" if event.contains("(return value 0)") => Some(Activity::Idle),
-        "005 (" | "009 (" => Some(Activity::Stopped),
-        _ => None,
-    });
-    let cluster = text
-        .rsplit("000 (")
-        .next()
-        .and_then(|rest| rest.split('.').next()?.parse::<u32>().ok());
-    match (last, cluster) {
+/// Whether the last DAGMan for `dag` ran a plan, so that its log is not about the user's nodes.
+pub fn last_run_was_planned(dir: &PlanDir, dag: &Path) -> bool {
+    let site = Site::of_last_run(dir.clone()).ok().flatten();
+    site.zip(last_submission(dag))
+        .is_some_and(|(site, (cluster, _))| site.is_run_of(cluster))
+}
+
+fn last_dagman(dag: &Path) -> Activity {
+    match last_submission(dag) {
         // The log may have been copied from elsewhere, or have outlived its queue.
-        (Some(Activity::Queued), Some(cluster)) if !is_in_queue(cluster) => Activity::Stopped,
-        _ => last.unwrap_or(Activity::Idle),
+        Some((cluster, Activity::Queued)) if !is_in_queue(cluster) => Activity::Stopped,
+        Some((_, logged)) => logged,
+        None => Activity::Idle,
     }
 }
 
+/// The DAGMan job, and what its log says of it.
+fn last_submission(dag: &Path) -> Option<(i32, Activity)> {
+    let events = NodesLog::of_dagman(dag).poll().ok()?.events;
+    events.iter().rev().find_map(|event| {
+        let activity = match event.kind {
+            EventKind::Submitted => Activity::Queued,
+            EventKind::Terminated { exit, .. } if exit.is_success() => Activity::Idle,
+            EventKind::Terminated { .. } | EventKind::Aborted { .. } => Activity::Stopped,
+            _ => return None,
+        };
+        Some((event.job.cluster, activity))
+    })
+}
+
 /// A schedd that does not answer may well have the job.
-fn is_in_queue(cluster: u32) -> bool {
+fn is_in_queue(cluster: i32) -> bool {
     let jobs = crate::condor::queue::jobs(
         &format!("ClusterId == {cluster} && JobUniverse == 7"),
         &["ClusterId"],
@@ -75,7 +84,7 @@ fn is_in_queue(cluster: u32) -> bool {
 /// For a new start in its place.
 pub fn abandon_interrupted_run(dir: &PlanDir) -> std::io::Result<()> {
     match Site::of_last_run(dir.clone()) {
-        Ok(Some(site)) => super::files::remove_tree(&site.path("unfinished")),
+        Ok(Some(site)) => super::files::remove_tree(&site.unfinished_marker()),
         _ => Ok(()),
     }
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::cache::Stamp;
+use crate::emit::Versioned;
 use crate::syntax::Text;
 
 pub const FILE_NAME: &str = "attempt.json";
@@ -111,5 +112,11 @@ impl Root {
 impl SentStep {
     pub fn may_write(&self, path: &str) -> bool {
         self.roots.iter().any(|root| root.source_of(path).is_some())
+    }
+}
+
+impl Versioned for Attempt {
+    fn format(&self) -> u32 {
+        self.format
     }
 }

@@ -4,7 +4,7 @@
 //! Hooks of different groups only append, create and remove, so they need no lock.
 
 use std::fs::Metadata;
-use std::io::{self, Write};
+use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 
@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::attempt::Keep;
 use super::files::remove_tree;
 use super::site::{Site, short_digest};
+use crate::emit::append_line;
 use crate::syntax::Text;
 
 /// Smaller files cost less to send than to look after.
@@ -83,6 +84,10 @@ pub fn note_forgotten(site: &Site, machine: &str, key: &str) -> io::Result<()> {
     remove_tree(&site.path("held").join(machine).join(key))
 }
 
+pub fn note_cleared(site: &Site, machine: &str) -> io::Result<()> {
+    remove_tree(&site.path("held").join(machine))
+}
+
 /// Makes a copy known to later readers. An output is stamped now, just after it was put in place.
 pub fn offer(site: &Site, keep: &Keep, digest: &str, machine: &str) -> io::Result<()> {
     let Ok(file) = fs_err::metadata(&keep.path) else {
@@ -96,11 +101,7 @@ pub fn offer(site: &Site, keep: &Keep, digest: &str, machine: &str) -> io::Resul
         stamp: keep.stamp.unwrap_or(Stamp::from(&file)),
     };
     fs_err::create_dir_all(site.path("copies"))?;
-    let mut notes = fs_err::OpenOptions::new()
-        .create(true)
-        .append(true)
-        .open(notes(site, &keep.path))?;
-    notes.write_all(format!("{}\n", serde_json::to_string(&copy)?).as_bytes())
+    append_line(&notes(site, &keep.path), &serde_json::to_string(&copy)?)
 }
 
 /// A step has written or read the file in place, so the machine has it in memory.

@@ -1,49 +1,54 @@
 //! How the jobs of one submission left the queue, where DAGMan's `$RETURN` does not say enough.
 
-use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::condor::log::{EventKind, NodesLog};
 
 /// In the reason with which the supervisor removes a held job of ours.
 pub const OUR_REMOVAL: &str = "condor-locality";
 
+#[derive(Default)]
 pub struct Ends {
     are_all_clean: bool,
     /// Cluster and process.
     clean: FxHashSet<(u32, u32)>,
-    /// The text of each removal's event.
-    removals: Vec<String>,
+    /// By cluster: the reason for the first removal.
+    removals: FxHashMap<u32, String>,
 }
 
 impl Ends {
     /// Reads the nodes log from `offset`, unless `status` says that all is well.
     pub fn new(log: &Path, offset: u64, status: Option<i32>) -> Self {
-        let mut events = Vec::new();
-        if status != Some(0)
-            && let Ok(mut log) = fs_err::File::open(log)
-        {
-            // A log that cannot be read shows no clean end, which is the safe answer.
-            let _ = log
-                .seek(SeekFrom::Start(offset))
-                .and_then(|_| log.read_to_end(&mut events));
-        }
-        let events = String::from_utf8_lossy(&events);
-        let clean = events
-            .split("...\n")
-            .filter(|event| event.contains("(return value 0)"))
-            .filter_map(|event| {
-                let mut numbers = event.strip_prefix("005 (")?.split('.').map(str::parse);
-                Some((numbers.next()?.ok()?, numbers.next()?.ok()?))
-            });
-        let removals = events
-            .split("...\n")
-            .filter(|event| event.starts_with("009 ("));
-        Self {
+        let mut ends = Self {
             are_all_clean: status == Some(0),
-            clean: clean.collect(),
-            removals: removals.map(String::from).collect(),
+            ..Self::default()
+        };
+        if ends.are_all_clean {
+            return ends;
         }
+        // A log that cannot be read shows no clean end, which is the safe answer.
+        let polled = NodesLog::from_offset(log, offset)
+            .poll()
+            .unwrap_or_default();
+        for event in polled
+            .events
+            .into_iter()
+            .filter(|event| event.job.is_real())
+        {
+            let (cluster, process) = (event.job.cluster as u32, event.job.process as u32);
+            match event.kind {
+                EventKind::Terminated { exit, .. } if exit.is_success() => {
+                    ends.clean.insert((cluster, process));
+                }
+                EventKind::Aborted { reason } => {
+                    ends.removals.entry(cluster).or_insert(reason);
+                }
+                _ => {}
+            }
+        }
+        ends
     }
 
     /// Whether the job's output transfer was completed.
@@ -54,15 +59,14 @@ impl Ends {
 
     /// A site may word its policies as it likes, so it is the user that we look for.
     pub fn was_removed_by_hand(&self, cluster: &str) -> bool {
-        let heading = format!("009 ({cluster:0>3}.");
         let user = format!("(by user {}", std::env::var("USER").unwrap_or_default());
         let is_users =
-            |event: &str| event.contains(&user) || event.contains("OtherJobRemoveRequirements");
-        let first = self
-            .removals
-            .iter()
-            .find(|event| event.starts_with(&heading));
-        first.is_some_and(|event| is_users(event) && !event.contains(OUR_REMOVAL))
+            |reason: &str| reason.contains(&user) || reason.contains("OtherJobRemoveRequirements");
+        let reason = cluster
+            .parse()
+            .ok()
+            .and_then(|cluster| self.removals.get(&cluster));
+        reason.is_some_and(|reason| is_users(reason) && !reason.contains(OUR_REMOVAL))
     }
 }
 
@@ -75,7 +79,7 @@ mod tests {
         let log = tempfile::NamedTempFile::new().unwrap();
         let events = "005 (007.000.000) t\n\t(1) Normal termination (return value 0)\n...\n\
             009 (007.001.000) t\n\tOver the site's limit\n...\n009 (008.000.000) t\n\tOtherJobRemoveRequirements\n...\n";
-        std::fs::write(&log, events).unwrap();
+        std::fs::write(&log, events.replace(") t", ") 01/02 10:00:00 Job")).unwrap();
         let ends = Ends::new(log.path(), 0, Some(-1002));
         assert_eq!(
             [0, 1].map(|process| ends.is_clean(Some(7), process)),

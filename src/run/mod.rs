@@ -1,4 +1,4 @@
-//! What happens on the access point during and after a run: hooks, resume, learn.
+//! What happens on the access point before, during and after a run: planning, hooks, resume, learn.
 
 pub mod activity;
 mod attempt;
@@ -12,6 +12,7 @@ pub mod learn;
 pub mod pack;
 pub mod placement;
 pub mod prepack;
+pub mod prepare;
 mod report;
 mod script;
 mod settle;

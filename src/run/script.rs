@@ -27,10 +27,8 @@ pub fn run(script: &Script, member: &Member, node: &NodeState, passed: &[String]
     });
     let program = words.next().unwrap_or_default();
     // DAGMan does not search the PATH.
-    let mut command = Command::new(std::path::Path::new(".").join(&program));
-    if program.contains('/') {
-        command = Command::new(&program);
-    }
+    let here = if program.contains('/') { "" } else { "./" };
+    let mut command = Command::new(format!("{here}{program}"));
     match command.arg0(&program).args(words).status() {
         Ok(status) => status
             .code()

@@ -1,13 +1,13 @@
 //! A plan, and the directory of one run of it.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
 use super::placement;
 use crate::condor::log::NodesLog;
-use crate::emit::{Manifest, PlanDir, write_atomically};
+use crate::emit::{Manifest, PlanDir, append_line, write_atomically};
 use crate::workflow::{Binding, NodeId};
 
 pub struct Site {
@@ -22,13 +22,22 @@ impl Site {
     /// which an earlier one finished is taken for done.
     pub fn of_running_dagman(dir: PlanDir) -> io::Result<Self> {
         let dagman = dagman_id()?;
-        let continued = fs_err::read_to_string(dir.runs().join(format!("{dagman}.continues")));
+        let continued = fs_err::read_to_string(continuation_marker(&dir, &dagman));
         let manifest = Manifest::read(&dir)?;
         Ok(Self {
             dir,
             manifest,
             run: continued.unwrap_or(dagman),
         })
+    }
+
+    /// For a look at what a run would do.
+    pub fn without_run(dir: PlanDir, manifest: Manifest) -> Self {
+        Self {
+            dir,
+            manifest,
+            run: "RUN".into(),
+        }
     }
 
     /// `None` if the plan has never run.
@@ -54,7 +63,7 @@ impl Site {
 
     /// A DAGMan that recovers under a new job number goes on with this run's state.
     pub fn continue_under_running_dagman(&self) -> io::Result<()> {
-        let marker = self.dir.runs().join(format!("{}.continues", dagman_id()?));
+        let marker = continuation_marker(&self.dir, &dagman_id()?);
         write_atomically(&marker, self.run.as_bytes())
     }
 
@@ -67,9 +76,14 @@ impl Site {
         short_digest(format!("{}\n{}", self.dir.root().display(), self.run).as_bytes())
     }
 
+    /// Only a supervised run has it.
+    pub fn successes_dir(&self) -> PathBuf {
+        self.path("succeeded")
+    }
+
     /// The supervisor makes this file when a node that a group awaits has succeeded.
     pub fn success_marker(&self, node: NodeId) -> PathBuf {
-        self.path("succeeded").join(node.0.to_string())
+        self.successes_dir().join(node.0.to_string())
     }
 
     /// A hook makes this file when the last reader of a temporary has brought it back changed.
@@ -85,9 +99,29 @@ impl Site {
         self.dir.dag(&self.manifest.files, 0)
     }
 
+    /// The user's first DAG file.
+    pub fn users_dag(&self) -> PathBuf {
+        self.manifest.run_dir.join(&self.manifest.files[0])
+    }
+
+    /// It is there until the supervisor has tidied up.
+    pub fn unfinished_marker(&self) -> PathBuf {
+        self.path("unfinished")
+    }
+
     /// Whether DAGMan stopped in a way that it will recover from.
     pub fn is_unfinished(&self) -> bool {
-        self.path("unfinished").exists()
+        self.unfinished_marker().exists()
+    }
+
+    /// Whether this DAGMan job began the run, or went on with it.
+    pub fn is_run_of(&self, dagman: i32) -> bool {
+        let dagman = dagman.to_string();
+        self.run == dagman || continuation_marker(&self.dir, &dagman).exists()
+    }
+
+    pub fn attempt_dir(&self, offset: u64, attempt: u32) -> PathBuf {
+        self.path(format!("jobs/{offset}-{attempt}"))
     }
 
     /// One of [`crate::emit::SITE_DEFAULTS`]. A plan that was submitted by hand has not asked yet.
@@ -115,12 +149,12 @@ impl Site {
 
 /// Hooks have no terminal, and must go on even if this fails.
 pub fn log(dir: &PlanDir, message: impl std::fmt::Display) {
-    let line = format!("{:.0} {message}\n", jiff::Timestamp::now());
-    let file = fs_err::OpenOptions::new()
-        .create(true)
-        .append(true)
-        .open(dir.hook_log());
-    let _ = file.and_then(|mut file| file.write_all(line.as_bytes()));
+    let line = format!("{:.0} {message}", jiff::Timestamp::now());
+    let _ = append_line(&dir.hook_log(), &line);
+}
+
+fn continuation_marker(dir: &PlanDir, dagman: &str) -> PathBuf {
+    dir.runs().join(format!("{dagman}.continues"))
 }
 
 fn dagman_id() -> io::Result<String> {

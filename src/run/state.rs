@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::attempt::Root;
 use super::files::remove_tree;
 use super::site::Site;
-use crate::emit::{FORMAT, GroupRecord, read_versioned, write_atomically};
+use crate::emit::{FORMAT, GroupRecord, Versioned, read_versioned, write_atomically};
 use crate::syntax::Text;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -226,7 +226,7 @@ impl<'a> Group<'a> {
     }
 
     pub fn attempt_dir(&self, attempt: u32) -> PathBuf {
-        self.site.path(format!("jobs/{}-{attempt}", self.offset))
+        self.site.attempt_dir(self.offset, attempt)
     }
 
     /// The file that `job.sub` includes for this member.
@@ -235,5 +235,11 @@ impl<'a> Group<'a> {
             .dir
             .bound_dir()
             .join(self.record.bound_file_name(self.offset, member))
+    }
+}
+
+impl Versioned for GroupState {
+    fn format(&self) -> u32 {
+        self.format
     }
 }

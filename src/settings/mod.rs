@@ -4,6 +4,7 @@ pub mod lint;
 mod pattern;
 mod pool;
 mod quantity;
+mod validate;
 
 use std::time::Duration;
 

@@ -3,32 +3,38 @@
 use std::borrow::Cow;
 use std::hash::{Hash, Hasher};
 use std::str::FromStr;
+use std::sync::OnceLock;
 
-use globset::{GlobBuilder, GlobMatcher};
+use globset::{Glob, GlobBuilder, GlobMatcher};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Pattern {
-    matcher: GlobMatcher,
+    glob: Glob,
+    /// Compiled at first use, since every hook reads the settings and few match anything.
+    matcher: OnceLock<GlobMatcher>,
     has_directory: bool,
 }
 
 impl Pattern {
+    /// Without a leading `./`.
     pub fn as_str(&self) -> &str {
-        self.matcher.glob().glob()
+        self.glob.glob()
     }
 
     pub fn matches_name(&self, name: &str) -> bool {
-        self.matcher.is_match(name)
+        self.matcher
+            .get_or_init(|| self.glob.compile_matcher())
+            .is_match(name)
     }
 
     /// As in `.gitignore`, a pattern without a slash matches the last component.
     pub fn matches_path(&self, path: &str) -> bool {
         match path.rsplit_once('/') {
             Some((_, name)) if !self.has_directory => self.matches_name(name),
-            _ => self.matches_name(path),
+            _ => self.matches_name(path.trim_start_matches("./")),
         }
     }
 }
@@ -37,15 +43,12 @@ impl FromStr for Pattern {
     type Err = globset::Error;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let text = text.trim_start_matches("./").trim_end_matches('/');
+        let text = text.trim_end_matches('/');
         let has_directory = text.contains('/');
-        let mut glob = GlobBuilder::new(text);
-        let matcher = glob
-            .literal_separator(has_directory)
-            .build()?
-            .compile_matcher();
+        let mut glob = GlobBuilder::new(text.trim_start_matches("./"));
         Ok(Self {
-            matcher,
+            glob: glob.literal_separator(has_directory).build()?,
+            matcher: OnceLock::new(),
             has_directory,
         })
     }
@@ -61,13 +64,16 @@ impl TryFrom<String> for Pattern {
 
 impl From<Pattern> for String {
     fn from(pattern: Pattern) -> Self {
-        pattern.as_str().to_owned()
+        match pattern.as_str() {
+            name if pattern.has_directory && !name.contains('/') => format!("./{name}"),
+            path => path.into(),
+        }
     }
 }
 
 impl PartialEq for Pattern {
     fn eq(&self, other: &Self) -> bool {
-        self.as_str() == other.as_str()
+        self.glob == other.glob
     }
 }
 
@@ -75,7 +81,7 @@ impl Eq for Pattern {}
 
 impl Hash for Pattern {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.as_str().hash(state);
+        self.glob.hash(state);
     }
 }
 
@@ -102,8 +108,12 @@ mod tests {
             ("work/*.tmp", "work/deep/a.tmp", false),
             ("work/**", "work/deep/a.tmp", true),
             ("events/", "run/events", true),
+            ("./*.tmp", "a.tmp", true),
+            ("./*.tmp", "./a.tmp", true),
+            ("./*.tmp", "keep/a.tmp", false),
         ] {
-            let matches = pattern.parse::<Pattern>().unwrap().matches_path(path);
+            let stored = String::from(pattern.parse::<Pattern>().unwrap());
+            let matches = stored.parse::<Pattern>().unwrap().matches_path(path);
             assert_eq!(matches, expected, "{pattern} on {path}");
         }
     }

@@ -1,6 +1,6 @@
 //! The DAG's CONFIG file, some of whose settings change how the DAG reads.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::{Problem, ProblemKind, Sources};
 use crate::syntax::dag::Dialect;
@@ -10,7 +10,7 @@ use crate::syntax::{Span, Text, Version};
 
 /// The file's own assignments, in order. Conditions and includes are not followed.
 #[derive(Default)]
-pub(super) struct Knobs(Vec<(Text, Text)>);
+pub struct Knobs(Vec<(Text, Text)>);
 
 impl Knobs {
     /// Reads the first of the files that CONFIG statements name; the others must be the same.
@@ -63,6 +63,13 @@ impl Knobs {
             Self(knobs.collect()),
             Some((sources.run_dir().join(path), *span)),
         )
+    }
+
+    /// Empty if the file, whose path is absolute, cannot be read.
+    pub fn of_file(path: &Path, version: Version) -> Self {
+        let named = [(path.to_string_lossy().into(), Span::default())];
+        let sources = Sources::new(Path::new("/"), Vec::new());
+        Self::read(&named, &sources, version, &mut Vec::new()).0
     }
 
     pub fn get(&self, name: &str) -> Option<&str> {

@@ -43,6 +43,7 @@ mod vars;
 use std::path::PathBuf;
 
 pub use condition::boolean;
+pub use config::Knobs;
 pub use description::DescriptionId;
 pub use graph::{Graph, Link};
 pub use includable::Includable;

@@ -1,8 +1,10 @@
-//! `status`, `learn`, `doctor` and placement, from logs and without HTCondor.
+//! `submit`, `status`, `learn`, `doctor`, sub-DAGs and placement, from logs and without HTCondor.
 
 mod learn;
 mod needs;
 mod status;
+mod subdags;
+mod submit;
 
 use std::fs::{self, OpenOptions};
 use std::io::Write;
@@ -75,8 +77,35 @@ impl Run {
         command
             .args(arguments.split(' '))
             .current_dir(self.0.path())
-            .env("PATH", "/nonexistent");
+            .env("PATH", self.path("bin"));
         command
+    }
+
+    /// With stand-ins for `condor_dagman`, and for `condor_submit_dag`, which prints its arguments.
+    fn with_tools(self) -> Self {
+        fs::create_dir(self.path("bin")).unwrap();
+        for (tool, program) in [
+            ("condor_dagman", "/bin/true"),
+            ("condor_submit_dag", "/bin/echo"),
+        ] {
+            std::os::unix::fs::symlink(program, self.path("bin").join(tool)).unwrap();
+        }
+        self
+    }
+
+    /// Runs the plan's supervisor as the DAGMan job `cluster` for this DAG.
+    fn supervise(&self, cluster: u32, dag: &str) {
+        Command::new(self.path("main.dag.locality/condor_dagman"))
+            .args(["-Dag", dag])
+            .current_dir(self.0.path())
+            .env("PATH", self.path("bin"))
+            .env("CONDOR_ID", format!("{cluster}.0"))
+            .assert()
+            .success();
+    }
+
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
     }
 
     fn stdout(&self, arguments: &str) -> String {

@@ -121,10 +121,11 @@ fn mechanism(name: &'static str, available: bool, detail: String) -> Mechanism {
 
 /// From 25.14 the administrator's interval is a floor for the user's.
 fn quick_scans(version: Version) -> Mechanism {
-    let [interval, unlimited] = condor::config_values([
+    let [interval, unlimited] = [
         "DAGMAN_USER_LOG_SCAN_INTERVAL",
         "DAGMAN_DISABLE_ADMIN_THROTTLE_LIMITING",
-    ]);
+    ]
+    .map(condor::config_value);
     let is_floor = version >= Version(25, 14, 0)
         && !unlimited.is_some_and(|value| value.eq_ignore_ascii_case("true"));
     let floor = interval

@@ -7,7 +7,7 @@ use std::time::Duration;
 use miette::{IntoDiagnostic, Result, bail, miette};
 use serde::Serialize;
 
-use crate::condor::{Tool, classad_string, is_host_name, queue, quote_arguments, submit_value};
+use crate::condor::{Tool, classad_string, is_host_name, queue, submit_value};
 
 const USUAL_PLACES: [&str; 9] = [
     "/scratch",
@@ -111,19 +111,16 @@ fn run_job(
     requirements: &str,
     timeout: Duration,
 ) -> Result<String> {
-    let value =
-        |text: &str| submit_value(text).ok_or_else(|| miette!("a submit file cannot say `{text}`"));
+    let initialdir = submit_value(&work.to_string_lossy())
+        .ok_or_else(|| miette!("a submit file cannot name {}", work.display()))?;
     let (mode, seconds) = (arguments[1], timeout.as_secs().max(1));
-    let cluster = queue::submit(&format!(
-        "executable = /bin/sh\ntransfer_executable = false\narguments = {}\ninitialdir = {}\n\
-         should_transfer_files = YES\ntransfer_input_files = probe.sh\ntransfer_output_files = \"\"\n\
+    let commands = format!(
+        "initialdir = {initialdir}\ntransfer_input_files = probe.sh\n\
          output = {mode}.out\nlog = {mode}.log\nrequirements = {requirements}\n\
-         request_cpus = 1\nrequest_memory = 64MB\nrequest_disk = 1MB\nnotification = never\n\
          batch_name = condor-locality probe\n\
-         periodic_remove = JobStatus == 5 || time() - QDate > {seconds}\nqueue\n",
-        value(&quote_arguments(arguments))?,
-        value(&work.to_string_lossy())?,
-    ))?;
+         periodic_remove = JobStatus == 5 || time() - QDate > {seconds}"
+    );
+    let cluster = queue::submit_shell(arguments, &commands)?;
     let wait = Tool::new("condor_wait").args(["-wait", &seconds.to_string()]);
     let wait = wait
         .args([work.join(format!("{mode}.log"))])

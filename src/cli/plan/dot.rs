@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use indexmap::IndexMap;
 
-use super::words::{count, volume};
+use crate::cli::words::{count, volume};
 use crate::plan::summary::{Place, Summary};
 use crate::plan::{Verdict, Volume};
 

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 
 use rustc_hash::FxHashSet;
 
-use super::disk::RealDisk;
 use super::json;
 use crate::flow::{Hints, path};
 use crate::plan::{Traffic, decide};
+use crate::run::prepare::RealDisk;
 use crate::settings::PoolShape;
 use crate::workflow::{NodeKind, Request, Workflow};
 

@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::Report;
-use super::words::{count, volume};
+use crate::cli::words::{count, volume};
 use crate::plan::{Basis, Verdict, Volume};
 
 const HEADING: Style = Style::new().bold();

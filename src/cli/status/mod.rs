@@ -4,21 +4,16 @@ mod text;
 
 use std::collections::BTreeMap;
 use std::io::{self, BufWriter, IsTerminal, Write};
-use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
-use miette::miette;
 use serde::Serialize;
 
-use super::{Failure, Outcome};
-use crate::condor::installed_version;
+use super::Outcome;
+use super::load::DagArgs;
 use crate::condor::log::Exit;
-use crate::emit::{Manifest, PlanDir};
 use crate::flow::path;
 use crate::run::status::{self, Bytes, DagState, LastRun, NodeStatus, State};
-use crate::syntax::Version;
-use crate::workflow::{Request, Workflow};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -43,17 +38,6 @@ pub struct Args {
     /// How to show it; with --watch, JSON comes as one line for each change
     #[arg(long, value_enum, default_value_t)]
     format: Format,
-}
-
-/// A workflow that has been submitted.
-#[derive(clap::Args)]
-pub struct DagArgs {
-    /// The DAG files, as they were submitted
-    #[arg(required = true, value_name = "DAG")]
-    pub dags: Vec<PathBuf>,
-    /// The run was a plain one with -usedagdir
-    #[arg(long = "usedagdir")]
-    use_dag_dir: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
@@ -121,27 +105,6 @@ fn write_json(out: &mut impl Write, report: &Report, on_one_line: bool) -> io::R
         false => serde_json::to_writer_pretty(&mut *out, report)?,
     }
     writeln!(out)
-}
-
-impl DagArgs {
-    /// A plan knows where and how its workflow was submitted.
-    pub fn load(&self) -> Result<Workflow, Failure> {
-        let run_dir = std::env::current_dir()?;
-        let planned = Manifest::read(&PlanDir::beside(&run_dir, &self.dags[0])).ok();
-        let request = planned.map(|manifest| manifest.request());
-        // The directory may have been moved or copied since.
-        let is_same_dag = |request: &Request| {
-            let own = run_dir.join(&self.dags[0]).canonicalize().ok();
-            own.is_some() && request.run_dir.join(&request.files[0]).canonicalize().ok() == own
-        };
-        let request = request.filter(is_same_dag).unwrap_or_else(|| Request {
-            files: self.dags.clone(),
-            run_dir: run_dir.clone(),
-            use_dag_dir: self.use_dag_dir,
-            version: installed_version().unwrap_or(Version::NEWEST),
-        });
-        Ok(Workflow::load(request).map_err(|problem| miette!("{problem}"))?)
-    }
 }
 
 impl Report {

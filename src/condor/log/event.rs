@@ -56,13 +56,11 @@ pub enum EventKind {
     Held {
         reason: String,
         code: u32,
-        subcode: i32,
     },
     Released,
-    /// The job is idle again. It was `lost` if its machine or shadow went away without a word.
+    /// The job is idle again.
     Evicted {
         usage: Usage,
-        lost: bool,
     },
     PostScriptEnded(Exit),
     PreSkipped,

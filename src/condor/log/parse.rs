@@ -26,10 +26,7 @@ pub fn record(text: &str) -> Option<Record> {
         "001" => EventKind::Executing {
             machine: machine(title, body),
         },
-        "004" | "007" | "024" => EventKind::Evicted {
-            usage: usage(body),
-            lost: number != "004",
-        },
+        "004" | "007" | "024" => EventKind::Evicted { usage: usage(body) },
         "005" => EventKind::Terminated {
             exit: exit(first_line)?,
             usage: usage(body),
@@ -43,7 +40,6 @@ pub fn record(text: &str) -> Option<Record> {
         "012" => EventKind::Held {
             reason: first_line.to_owned(),
             code: number_after(body, "\n\tCode ").unwrap_or(0),
-            subcode: number_after(body, " Subcode ").unwrap_or(0),
         },
         "013" => EventKind::Released,
         "016" => EventKind::PostScriptEnded(exit(first_line)?),

@@ -43,9 +43,15 @@ impl NodesLog {
 
     /// The log of the DAGMan job itself, with every submission of this DAG.
     pub fn of_dagman(dag: &Path) -> Self {
+        Self::from_offset(&beside(dag, ".dagman.log"), 0)
+    }
+
+    /// From `offset` on. Jobs that were submitted before it have events with no node.
+    pub fn from_offset(path: &Path, offset: u64) -> Self {
         Self {
+            offset,
             keeps_unnamed: true,
-            ..Self::new(beside(dag, ".dagman.log"))
+            ..Self::new(path)
         }
     }
 

@@ -61,12 +61,7 @@ fn events_carry_machine_bytes_and_reasons() {
             EventKind::Terminated { exit, usage },
         ];
         assert_eq!(kinds("ok")[1..], ran);
-        let EventKind::Held {
-            reason,
-            code: 12,
-            subcode: 2,
-        } = &kinds("held")[3]
-        else {
+        let EventKind::Held { reason, code: 12 } = &kinds("held")[3] else {
             panic!("{:?}", kinds("held"));
         };
         assert!(reason.starts_with("Transfer output files failure"));

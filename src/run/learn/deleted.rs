@@ -1,9 +1,10 @@
 //! The sizes of temporaries, which are gone by the time that a run is learned from.
 
-use std::io::{self, Write};
+use std::io;
 
 use rustc_hash::FxHashMap;
 
+use crate::emit::append_line;
 use crate::run::files::measure;
 use crate::run::site::Site;
 use crate::run::state::Output;
@@ -20,12 +21,8 @@ pub fn note_deletion(site: &Site, path: &str) -> io::Result<()> {
         path: path.into(),
         bytes,
         files,
-    })? + "\n";
-    let mut file = fs_err::OpenOptions::new()
-        .create(true)
-        .append(true)
-        .open(site.path(FILE_NAME))?;
-    file.write_all(line.as_bytes())
+    })?;
+    append_line(&site.path(FILE_NAME), &line)
 }
 
 /// A line that a crash cut short is skipped.

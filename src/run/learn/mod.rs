@@ -17,7 +17,7 @@ use self::observe::Observed;
 use super::status::LastRun;
 use crate::emit::write_atomically;
 use crate::flow::Learned;
-use crate::workflow::{NodeId, Workflow};
+use crate::workflow::Workflow;
 
 /// What a run has taught, together with what was known before.
 pub struct Lesson {
@@ -54,9 +54,7 @@ impl Lesson {
 
 fn update(learned: &mut Learned, workflow: &Workflow, jobs: &[Observed]) {
     let seen: FxHashSet<_> = jobs.iter().map(|job| job.node).collect();
-    let unseen = (0..workflow.nodes.len() as u32)
-        .map(NodeId)
-        .filter(|id| !seen.contains(id));
+    let unseen = workflow.ids().filter(|id| !seen.contains(id));
     let partly_seen: FxHashSet<_> = unseen.map(|id| Learned::key(workflow, id)).collect();
     let mut fresh = generalise::learned(workflow, jobs);
     // The few jobs that were left for a resumed run say less than the many before them.

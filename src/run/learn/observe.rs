@@ -49,7 +49,7 @@ pub fn jobs(run: &LastRun) -> Observations {
         inferred: OnceCell::new(),
     };
     let mut observations = Observations::default();
-    for node in (0..run.workflow.nodes.len() as u32).map(NodeId) {
+    for node in run.workflow.ids() {
         observer.observe(node, &mut observations);
     }
     observations

@@ -1,7 +1,6 @@
 //! The supervisor's thread that keeps waiting jobs told of the pool. Whatever fails here costs
 //! only time, so errors are reported and the next round tries again.
 
-use std::io::Write;
 use std::path::PathBuf;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
 use std::thread::{self, JoinHandle};
@@ -152,10 +151,7 @@ impl Rounds {
             .parent()
             .expect("it is in the plan's directory");
         fs_err::create_dir_all(directory)?;
-        let mut file = tempfile::NamedTempFile::new_in(directory)?;
-        file.write_all(text.as_bytes())?;
-        file.persist(&self.warm_file)?;
-        Ok(())
+        crate::emit::write_atomically(&self.warm_file, text.as_bytes())
     }
 
     /// To the supervisor's stderr, which is `X.dag.lib.err`; once, however long it lasts.

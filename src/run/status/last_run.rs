@@ -164,16 +164,7 @@ impl<'w> LastRun<'w> {
     fn read_groups(&mut self) -> io::Result<()> {
         let request = &self.workflow.request;
         let site = Site::of_last_run(PlanDir::beside(&request.run_dir, &request.files[0]))?;
-        let cluster = self.cluster.to_string();
-        let is_this_run = |site: &Site| {
-            site.run == cluster
-                || site
-                    .dir
-                    .runs()
-                    .join(format!("{cluster}.continues"))
-                    .exists()
-        };
-        self.site = site.filter(is_this_run);
+        self.site = site.filter(|site| site.is_run_of(self.cluster));
         let groups = self.site.as_ref().map(GroupState::read_all).transpose()?;
         (self.members, self.stand_ins) = Default::default();
         for (offset, group) in groups.into_iter().flatten() {

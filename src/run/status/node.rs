@@ -46,7 +46,7 @@ pub struct NodeStatus {
 /// Indexed by node.
 pub fn of_nodes(run: &LastRun) -> Vec<NodeStatus> {
     let graph = &run.workflow.graph;
-    let ids = (0..run.workflow.nodes.len() as u32).map(NodeId);
+    let ids = run.workflow.ids();
     let mut nodes: Vec<_> = ids.map(|id| of_node(run, id)).collect();
     let mut broken_links = vec![false; graph.link_count()];
     for &id in graph.order() {

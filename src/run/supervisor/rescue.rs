@@ -7,8 +7,8 @@ use std::path::PathBuf;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Arguments;
-use crate::condor::beside;
-use crate::condor::rescue;
+use crate::condor::rescue::{self, HIGHEST_NUMBER};
+use crate::condor::{DagOptions, beside};
 use crate::emit::{GroupRecord, LEAD_PREFIX, Watchlist, write_atomically};
 use crate::run::files::remove_tree;
 use crate::run::site::{Site, log};
@@ -16,7 +16,6 @@ use crate::run::state::{Group, GroupState, NodeState, Phase};
 use crate::syntax::Text;
 use crate::workflow::{NodeId, Workflow};
 
-const HIGHEST_NUMBER: u32 = 999;
 const BROUGHT_IN: &str = "# Brought in by condor-locality\n";
 
 type Names = FxHashSet<Text>;
@@ -36,13 +35,9 @@ fn planned_dags(site: &Site) -> Vec<PathBuf> {
 /// Copies the rescue file that DAGMan will pick, and returns the nodes that it marks as done.
 pub fn bring_in(site: &Site, arguments: &Arguments) -> io::Result<Names> {
     let (theirs, planned) = (users_dags(site), planned_dags(site));
-    let picked = |dags| match arguments.number("-DoRescueFrom") {
-        Some(number @ 1..) => rescue::numbered(dags, number).map(Some),
-        _ if arguments.number("-AutoRescue") == Some(0) => Ok(None),
-        _ => rescue::latest(dags),
-    };
     if arguments.recovers() || site.manifest.lone_submit_file {
-        return Ok(picked(&planned)?
+        return Ok(arguments
+            .pick_rescue(&planned)?
             .into_iter()
             .flat_map(|rescue| rescue.done)
             .collect());
@@ -56,7 +51,7 @@ pub fn bring_in(site: &Site, arguments: &Arguments) -> io::Result<Names> {
             fs_err::write(copy, BROUGHT_IN)?;
         }
     }
-    let Some(rescue) = picked(&theirs)? else {
+    let Some(rescue) = arguments.pick_rescue(&theirs)? else {
         return Ok(Names::default());
     };
     let mut done: Names = rescue.done.into_iter().collect();

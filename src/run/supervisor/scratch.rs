@@ -2,9 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use crate::condor::{ToolError, classad_string, queue, quote_arguments, wake_schedd};
+use crate::condor::{ToolError, classad_string, queue, wake_schedd};
 use crate::run::cache;
-use crate::run::files::remove_tree;
 use crate::run::site::Site;
 
 const REMOVAL: &str =
@@ -16,20 +15,19 @@ pub fn clear_scratch(site: &Site, patience: Duration) -> Result<(), ToolError> {
     let Some(scratch) = &site.manifest.settings.scratch else {
         return Ok(());
     };
-    let arguments = quote_arguments(&["-c", REMOVAL, "sh", scratch, &site.token()]);
+    let arguments = ["-c", REMOVAL, "sh", scratch, &site.token()];
     let mut awaited = Vec::new();
     let holders = cache::holders(site);
     for (machine, holds_intermediates) in &holders {
-        let cluster = queue::submit(&format!(
-            "executable = /bin/sh\ntransfer_executable = false\narguments = {arguments}\n\
-             environment = \"PATH=/usr/bin:/bin\"\ninitialdir = /\nshould_transfer_files = YES\ntransfer_output_files = \"\"\n\
-             request_memory = 64MB\nrequest_disk = 1MB\nrequirements = TARGET.Machine =?= {}\n\
-             batch_name = condor-locality\nnotification = never\n\
-             periodic_remove = JobStatus == 5 || time() - QDate > 3600\nqueue\n",
+        let commands = format!(
+            "environment = \"PATH=/usr/bin:/bin\"\nrequirements = TARGET.Machine =?= {}\n\
+             batch_name = condor-locality\n\
+             periodic_remove = JobStatus == 5 || time() - QDate > 3600",
             classad_string(machine)
-        ))?;
+        );
+        let cluster = queue::submit_shell(&arguments, &commands)?;
         awaited.extend(holds_intermediates.then(|| format!("ClusterId == {cluster}")));
-        let _ = remove_tree(&site.path("held").join(machine));
+        let _ = cache::note_cleared(site, machine);
     }
     if !holders.is_empty() {
         let _ = wake_schedd();

@@ -1,11 +1,9 @@
 //! The `plan` command.
 
-pub mod disk;
 mod dot;
 mod json;
 mod subdag;
 mod text;
-pub(super) mod words;
 
 use std::io::{BufWriter, Write};
 use std::path::PathBuf;
@@ -17,6 +15,7 @@ use crate::flow::Hints;
 use crate::plan::Decision;
 use crate::plan::advice::{Advice, advise};
 use crate::plan::summary::Summary;
+use crate::run::prepare::RealDisk;
 use crate::settings::NodeSettings;
 
 const EXAMPLES: &str = "\
@@ -89,7 +88,7 @@ pub fn run(args: Args) -> Outcome {
         settings: &loaded.settings,
         learned: &loaded.learned,
     };
-    let disk = disk::RealDisk::new(&loaded.workflow.request.run_dir);
+    let disk = RealDisk::new(&loaded.workflow.request.run_dir);
     let summary = Summary::new(&decision);
     let advice = advise(&decision, &summary, &disk);
     let subdags = subdag::survey(&loaded.workflow, hints, &loaded.assumed.pool);
