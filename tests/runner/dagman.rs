@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -16,10 +17,14 @@ use crate::starter::Machine;
 const CONFIG_VAL: &str =
     "--- bin/condor_config_val\n#!/bin/sh\n[ $1 = FILESYSTEM_DOMAIN ] && echo test";
 
+const NOBODY: u32 = 65534;
+
 pub struct Run {
     top: tempfile::TempDir,
     pub machine: Machine,
     pub job_count: usize,
+    /// Hooks do not run as root, even if the test does.
+    pub is_unprivileged: bool,
 }
 
 impl Run {
@@ -29,6 +34,7 @@ impl Run {
             top: tempfile::tempdir().unwrap(),
             machine,
             job_count: 0,
+            is_unprivileged: false,
         };
         let files = files.replace(
             "$ENV(STEP_LOG:/shared/steps.log)",
@@ -101,6 +107,18 @@ impl Run {
             .collect()
     }
 
+    /// Has `submit` note these options and the site's configuration, and queue nothing.
+    pub fn assume(&self, options: &[&str]) {
+        std::os::unix::fs::symlink("/bin/true", self.path("bin/condor_submit_dag")).unwrap();
+        assert_cmd::cargo::cargo_bin_cmd!("condor-locality")
+            .args(["submit", "main.dag"])
+            .args(options)
+            .current_dir(self.path(""))
+            .env("PATH", self.path("bin"))
+            .assert()
+            .success();
+    }
+
     /// Plans and runs the workflow. True if a node has failed.
     pub fn finish(&mut self) -> bool {
         let mut plan = Command::new(env!("CARGO_BIN_EXE_condor-locality"));
@@ -144,6 +162,7 @@ impl Run {
         let node = dag.node(id);
         let control = node.control();
         let (run_dir, cluster) = (self.path(""), 100 + self.job_count);
+        let top = self.outside("");
         let script = |script: &Script, status: i32| {
             let words = script.words.iter().map(|word| match word.as_str() {
                 "$JOB" => node.name.to_string(),
@@ -156,6 +175,13 @@ impl Run {
             });
             let words = words.collect_vec();
             let mut command = Command::new(run_dir.join(&words[0]));
+            if self.is_unprivileged && rustix::process::geteuid().is_root() {
+                for entry in walkdir::WalkDir::new(&top) {
+                    std::os::unix::fs::lchown(entry.unwrap().path(), Some(NOBODY), Some(NOBODY))
+                        .unwrap();
+                }
+                command.uid(NOBODY).gid(NOBODY);
+            }
             command
                 .args(&words[1..])
                 .current_dir(&run_dir)

@@ -2,6 +2,7 @@
 
 mod cases;
 mod dagman;
+mod limits;
 mod model;
 mod random;
 mod starter;
