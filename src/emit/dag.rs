@@ -1,12 +1,16 @@
 //! The planned DAG: the user's own statements, but for those about grouped nodes.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
+
+use itertools::Itertools;
+use smallvec::SmallVec;
 
 use super::hooked::Hooked;
 use super::record::parents_in_group;
 use super::spelling::{Spelling, word};
 use super::{Groups, LEAD_PREFIX, PlanDir};
-use crate::syntax::Span;
+use crate::syntax::{Span, Text};
 use crate::workflow::{Control, Node, NodeId, NodeKind, Property, Role, Statement, Workflow};
 
 pub struct PlannedDag<'a> {
@@ -57,10 +61,10 @@ impl<'a> PlannedDag<'a> {
         if self.workflow.lone_submit_file {
             self.declare(NodeId(0), out)?;
         }
-        let groups = self.groups.plan.groups.iter().enumerate();
-        groups
-            .filter(|(_, group)| scope == 0 && group.several_roots)
-            .try_for_each(|(number, _)| self.write_lead(number, out))
+        if scope == 0 {
+            self.write_leads(out)?;
+        }
+        Ok(())
     }
 
     pub fn write_statement(
@@ -111,43 +115,55 @@ impl<'a> PlannedDag<'a> {
         }
     }
 
-    /// A link within a folded group goes, and one into it leads to its last member.
+    /// A folded group takes over its first member's parents and its last member's children. All
+    /// other links of its members go.
     fn write_link(&self, scope: usize, text: &str, out: &mut impl Write) -> io::Result<()> {
         let is = |word: &str, keyword| word.eq_ignore_ascii_case(keyword);
-        let mut words = text.split_whitespace().peekable();
-        let is_link = words
-            .peek()
-            .is_some_and(|first| is(first, "PARENT") || is(first, "WEAK"));
-        let (prefix, mut copied) = (&self.workflow.scopes[scope].prefix, 0);
-        for child in words
-            .skip_while(|word| !is(word, "CHILD"))
-            .skip(1)
-            .filter(|_| is_link)
-        {
-            let found = if prefix.is_empty() {
-                self.workflow.find(child)
-            } else {
-                self.workflow.find(&format!("{prefix}{child}"))
-            };
-            match found
-                .and_then(|id| Some((id, self.groups.place(id)?)))
-                .filter(|(_, (group, _))| self.groups.folded[*group])
-            {
-                Some((id, (_, 0))) => {
-                    let start = child.as_ptr() as usize - text.as_ptr() as usize;
-                    write!(
-                        out,
-                        "{}{}",
-                        &text[copied..start],
-                        self.spelling.name(self.groups.stand_in(id))
-                    )?;
-                    copied = start + child.len();
-                }
-                Some(_) => return Ok(()),
-                None => {}
-            }
+        let first = text.split_whitespace().next().unwrap_or_default();
+        if !is(first, "PARENT") && !is(first, "WEAK") {
+            return writeln!(out, "{text}");
         }
-        writeln!(out, "{}", &text[copied..])
+        let prefix = &self.workflow.scopes[scope].prefix;
+        let folded = |word: &str| {
+            let id = match prefix.is_empty() {
+                true => self.workflow.find(word),
+                false => self.workflow.find(&format!("{prefix}{word}")),
+            }?;
+            let (group, index) = self.groups.place(id)?;
+            self.groups.folded[group].then(|| (id, self.groups.stand_in(id), index))
+        };
+        let mut words = text.split_whitespace();
+        let keywords = 1 + usize::from(is(first, "WEAK"));
+        let head: SmallVec<[_; 2]> = words.by_ref().take(keywords).collect();
+        let mut is_changed = false;
+        let mut side = |words: &mut dyn Iterator<Item = &str>, are_parents: bool| {
+            let renamed = words.filter_map(|word| match folded(word) {
+                None => Some(Text::from(word)),
+                Some((id, stand_in, _)) if are_parents && id == stand_in => Some(word.into()),
+                Some((_, stand_in, index)) => {
+                    is_changed = true;
+                    (!are_parents && index == 0).then(|| self.spelling.name(stand_in).into())
+                }
+            });
+            renamed.collect::<SmallVec<[Text; 2]>>()
+        };
+        let parents = side(
+            &mut words.by_ref().take_while(|word| !is(word, "CHILD")),
+            true,
+        );
+        let children = side(&mut words, false);
+        if !is_changed {
+            writeln!(out, "{text}")
+        } else if parents.is_empty() || children.is_empty() {
+            Ok(())
+        } else {
+            let [parents, children] = [&parents, &children].map(|names| names.iter().format(" "));
+            writeln!(
+                out,
+                "{} {parents} CHILD {children}",
+                head.iter().format(" ")
+            )
+        }
     }
 
     /// The statements that stand for the node's own.
@@ -203,6 +219,37 @@ impl<'a> PlannedDag<'a> {
     }
 
     /// Roots cannot lead one another, since the failure of one would stop the rest.
+    fn write_leads(&self, out: &mut impl Write) -> io::Result<()> {
+        let graph = &self.workflow.graph;
+        let mut offsets_by_link = BTreeMap::<u32, Vec<u64>>::new();
+        for (number, group) in self.groups.plan.groups.iter().enumerate() {
+            if group.several_roots && !self.groups.folded[number] {
+                self.write_lead(number, out)?;
+                for &link in graph.links_into(group.nodes[0]) {
+                    let offsets = offsets_by_link.entry(link).or_default();
+                    offsets.push(self.groups.offset(number));
+                }
+            }
+        }
+        for (link, offsets) in offsets_by_link {
+            // The link's own words, which may name splices.
+            let words = self
+                .workflow
+                .sources
+                .text(graph.link(link).span)
+                .split_whitespace();
+            let parents = words
+                .map(|word| word.trim_end_matches('\\'))
+                .take_while(|word| !word.eq_ignore_ascii_case("CHILD"));
+            let leads = offsets
+                .iter()
+                .map(|offset| format!("{LEAD_PREFIX}{offset}"));
+            let statement = format!("{} CHILD {}", parents.format(" "), leads.format(" "));
+            self.write_link(0, &statement, out)?;
+        }
+        Ok(())
+    }
+
     fn write_lead(&self, number: usize, out: &mut impl Write) -> io::Result<()> {
         let (group, offset) = (&self.groups.plan.groups[number], self.groups.offset(number));
         let name = &format!("{LEAD_PREFIX}{offset}");
@@ -223,20 +270,6 @@ impl<'a> PlannedDag<'a> {
         }
         .write(out)?;
         writeln!(out, "PRIORITY {name} {}", self.priority(group.nodes[0]))?;
-        // The link's own words, which may name splices.
-        for &link in self.workflow.graph.links_into(group.nodes[0]) {
-            let text = self
-                .workflow
-                .sources
-                .text(self.workflow.graph.link(link).span);
-            let words = text
-                .split_whitespace()
-                .map(|word| word.trim_end_matches('\\'));
-            words
-                .take_while(|word| !word.eq_ignore_ascii_case("CHILD"))
-                .try_for_each(|word| write!(out, "{word} "))?;
-            writeln!(out, "CHILD {name}")?;
-        }
         write!(out, "PARENT {name} CHILD")?;
         for (index, &id) in group.nodes.iter().enumerate() {
             if parents_in_group(self.workflow, group, index)

@@ -3,8 +3,14 @@
 //! A member that has run ahead still costs DAGMan one look at its log, five seconds on a stock
 //! 25.14. Folding saves that, where nothing outside the group could tell the difference.
 
+use std::collections::BTreeSet;
+
+use super::record::parents_in_group;
 use crate::plan::{FOLDED_NODES, Group, Plan, is_observed};
 use crate::workflow::{Node, NodeId, NodeKind, Workflow};
+
+/// Longer lists of children count as equal only if the same statements give them.
+const FEW_CHILDREN: usize = 128;
 
 /// By group.
 pub fn folded(workflow: &Workflow, plan: &Plan) -> Vec<bool> {
@@ -44,39 +50,66 @@ struct Folding<'a> {
 impl Folding<'_> {
     fn allows(&self, group: &Group) -> bool {
         let graph = &self.workflow.graph;
-        let (&[first, .., last], false) = (&group.nodes[..], group.several_roots) else {
+        let &[_, .., last] = &group.nodes[..] else {
             return false;
         };
-        let is_inner = |&link: &u32| {
-            let are_members =
-                |nodes: &[NodeId]| nodes.iter().all(|node| group.nodes.contains(node));
-            self.has_plain_words[link as usize]
-                && are_members(graph.link(link).parents)
-                && are_members(graph.link(link).children)
-        };
-        let is_enclosed = |&node: &NodeId| {
-            (node == first || graph.links_into(node).iter().all(is_inner))
-                && (node == last
-                    || !graph.links_from(node).is_empty()
-                        && graph.links_from(node).iter().all(is_inner))
-        };
         let is_chain = || {
-            group
-                .nodes
-                .windows(2)
-                .all(|pair| graph.children(pair[0]).any(|child| child == pair[1]))
+            let mut pairs = group.nodes.windows(2);
+            pairs.all(|pair| graph.children(pair[0]).any(|child| child == pair[1]))
+        };
+        // What a batch leaves when its time is up must fit side by side in the next job.
+        let is_brief = group.budget.is_none() || group.nodes.len() <= 2 * group.lanes as usize;
+        let is_small = !self.has_final_node && group.nodes.len() <= FOLDED_NODES && is_brief;
+        let fits = |(index, &node): (usize, &NodeId)| {
+            are_alike(self.workflow.node(node), self.workflow.node(last))
+                && self.starts_with_group(group, index)
+                && self.ends_with_group(group, node, last)
         };
         group.awaited.is_empty()
-            && group
-                .nodes
-                .iter()
-                .all(|&node| are_alike(self.workflow.node(node), self.workflow.node(last)))
-            && group.nodes.iter().all(is_enclosed)
-            && graph
-                .links_into(first)
-                .iter()
-                .all(|&link| self.has_plain_words[link as usize])
-            && (!self.has_final_node && group.nodes.len() <= FOLDED_NODES || is_chain())
+            && group.nodes.iter().enumerate().all(fits)
+            && (is_small || is_chain())
+    }
+
+    fn is_inner(&self, group: &Group, link: u32) -> bool {
+        let are_members = |nodes: &[NodeId]| nodes.iter().all(|node| group.nodes.contains(node));
+        let ends = self.workflow.graph.link(link);
+        self.has_plain_words[link as usize]
+            && are_members(ends.parents)
+            && are_members(ends.children)
+    }
+
+    /// Only roots, which all have the first member's parents, wait for nodes outside.
+    fn starts_with_group(&self, group: &Group, index: usize) -> bool {
+        let is_root = || {
+            parents_in_group(self.workflow, group, index)
+                .next()
+                .is_none()
+        };
+        let mut links = self.workflow.graph.links_into(group.nodes[index]).iter();
+        if index == 0 || group.several_roots && is_root() {
+            links.all(|&link| self.has_plain_words[link as usize])
+        } else {
+            links.all(|&link| self.is_inner(group, link))
+        }
+    }
+
+    /// Nodes outside wait for the last member, and for others only if they wait for it too.
+    fn ends_with_group(&self, group: &Group, node: NodeId, last: NodeId) -> bool {
+        let graph = &self.workflow.graph;
+        let links = graph.links_from(node);
+        let is_plain = |&link: &u32| self.has_plain_words[link as usize] && !graph.link(link).weak;
+        let few_children = |node| {
+            let children: Vec<_> = graph.children(node).take(FEW_CHILDREN + 1).collect();
+            (children.len() <= FEW_CHILDREN).then(|| BTreeSet::from_iter(children))
+        };
+        let ends_like_last = || {
+            links.iter().chain(graph.links_from(last)).all(is_plain)
+                && (links == graph.links_from(last)
+                    || few_children(node).is_some_and(|own| Some(own) == few_children(last)))
+        };
+        node == last
+            || !links.is_empty() && links.iter().all(|&link| self.is_inner(group, link))
+            || group.several_roots && ends_like_last()
     }
 }
 

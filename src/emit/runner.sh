@@ -6,6 +6,7 @@
 #   prepare_K   fills the sandbox        start_K           launches the program in it
 #   collect_K   takes the outputs        start_in_place_K  launches it without file transfer
 #   deliver_K   copies them to directories that this machine shares with the access point
+#   bequeath_K  keeps its input trees for later steps
 #   tidy_K      removes what need not return
 #   leave_K     leaves copies in the machine's cache
 # Outputs and the report go to locality.out. The exit status says nothing: a step that the
@@ -219,6 +220,36 @@ need() {
   give_up missing-input
 }
 
+# ---- Trees that pass from step to step ----
+
+# inherit NAME NUMBER: takes the copy of an input tree that an earlier step has left untouched.
+inherit() {
+  is_own_tree=''
+  [ ! -e "$sandbox/$1" ] && make_parent "$sandbox/$1" || return
+  is_own_tree=yes
+  for spare in "$work/spare.$2".*; do
+    if mv -T "$spare" "$sandbox/$1" 2>/dev/null; then return; fi
+  done
+  return 1
+}
+
+tree_identity() { stat -c '%d %i' "$sandbox/$1"; }
+
+# seal NAME NUMBER: any later change gives some file a ctime after the seal's, however coarse the clock.
+seal() {
+  [ -n "$is_own_tree" ] && tree_identity "$1" >"$notes/seal.$2" || return 0
+  until touch "$notes/tick" && newer=$(find "$notes/tick" -cnewer "$notes/seal.$2") || return 0; [ -n "$newer" ]; do :; done
+}
+
+# bequeath NAME NUMBER
+bequeath() {
+  [ -s "$notes/seal.$2" ] && [ "$(tree_identity "$1")" = "$(cat "$notes/seal.$2")" ] &&
+    newer=$(find "$sandbox/$1" -cnewer "$notes/seal.$2" -print -quit) && [ -z "$newer" ] &&
+    mv -T "$sandbox/$1" "$work/spare.$2.$step" || :
+} 2>/dev/null
+
+# ---- Checks before a program starts ----
+
 # A step whose submit description an earlier one has written must be bound again.
 unwritten() { for source; do [ ! -e "$source" ] || exit 1; done; }
 
@@ -401,10 +432,18 @@ bundle() {
   count=$(find "$out/$1" | wc -l)
   [ "$count" -gt 48 ] && [ $(($(du -sk "$out/$1" | cut -f 1) / count)) -lt 512 ] || return 0
   # Headers are mostly zeros, and outweigh small files.
-  if { tar -cf - -C "$out/$1" . || : >"$work/unbundled"; } | gzip -1 >"$work/bundle" &&
-    [ ! -e "$work/unbundled" ] && mv "$work/bundle" "$out/$1.tar.gz"; then
-    remove "$out/$1"
-  fi
+  { tar -cf - -C "$out/$1" . || : >"$work/unbundled.$1"; } | gzip -1 >"$work/bundle.$1" &&
+    [ ! -e "$work/unbundled.$1" ] && mv "$work/bundle.$1" "$out/$1.tar.gz" &&
+    # In one move, since an evicted job would bundle a half-removed directory again.
+    mv "$out/$1" "$work/bundled.$1" || return 0
+  remove "$work/bundled.$1" &
+}
+
+# Readies a step's outputs for their return, once no other step needs them.
+send_off() {
+  [ -n "$transfer" ] && [ ! -e "$work/sent.$1" ] && has_run "$1" && : >"$work/sent.$1" || return 0
+  "leave_$1"
+  if eval "[ -z \"\$uploads_$1\" ]"; then bundle "$1"; fi
 }
 
 # ---- One step ----
@@ -431,6 +470,7 @@ run_step() {
   if [ -n "$transfer" ]; then "collect_$step" || give_up output; fi
   if [ "$(snapshot)" != "$(cat "$work/snapshot")" ]; then : >"$work/closed"; fi
   if [ -n "$transfer" ]; then "deliver_$step"; fi
+  if [ -n "$transfer" ]; then "bequeath_$step"; fi
   if reported "delivered $step "; then snapshot >"$work/snapshot"; fi
   say "ran $step $status $missing $seconds"
   if [ -n "$journal" ]; then
@@ -483,7 +523,8 @@ clear_step() {
   done
   # The step may have deleted it.
   if [ -n "$lent_tmp" ] && ! [ /tmp -ef "$slot/tmp" ]; then : >"$work/closed"; fi
-  remove "$work/$1" "$work/$1.notes"
+  # Nothing waits for this: what is left when the job ends, HTCondor removes.
+  remove "$work/$1" "$work/$1.notes" 3>&- &
   has_run "$1" || remove "$out/$1"
 }
 
@@ -510,6 +551,10 @@ run_steps() {
     running=$((running - 1))
     clear_step "$step"
     if [ -n "$transfer" ] && has_run "$step"; then "tidy_$step"; fi
+    if eval "[ -z \"\$followed_$step\" ]"; then
+      send_off "$step" &
+      senders="$senders $!"
+    fi
   done
 }
 
@@ -551,13 +596,10 @@ open_cache
 receive
 [ -z "$missed" ] || exit 0
 choose_lanes
+senders=''
 run_steps
+for sender in $senders; do wait "$sender"; done
 [ ! -e "$work/stopping" ] || exit 0
-for step in $steps; do
-  if [ -n "$transfer" ] && has_run "$step"; then "leave_$step"; fi
-done
-for step in $steps; do
-  if [ -n "$transfer" ] && has_run "$step" && eval "[ -z \"\$uploads_$step\" ]"; then bundle "$step"; fi
-done
+for step in $steps; do send_off "$step"; done
 for file in "$slot/_condor_stdout" "$slot/_condor_stderr"; do rm -f "$file" && : >"$file"; done
 exit 0

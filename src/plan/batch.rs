@@ -19,8 +19,8 @@ use crate::workflow::NodeId;
 
 /// An input smaller than this is not worth sharing.
 pub const SHARED_BYTES: u64 = 10 << 20;
-/// Each step unpacks a tree for itself, which takes longer than sending a small one.
-const SHARED_TREE_BYTES: u64 = 100 << 20;
+/// Making and removing a file takes about as long as sending this much.
+const FILE_COST_BYTES: u64 = 2 << 10;
 /// A long step keeps the other lanes of its job idle, so unknown steps get only a few.
 const UNTIMED_LANES: u32 = 8;
 const SHORTEST_BUDGET_SECONDS: f32 = 120.0;
@@ -61,7 +61,7 @@ pub fn fuse(facts: &Facts, partition: &mut Partition) {
                 partition,
                 &family,
                 step,
-                facts.sizes.bytes(file).unwrap_or(0),
+                weight(facts, file).unwrap_or(0),
             );
         }
     }
@@ -77,21 +77,18 @@ pub fn shared_input(facts: &Facts, partition: &Partition, unit: &Unit) -> Option
         )
     });
     let large = inputs.filter_map(|access| {
-        let is_tree = facts.sizes.file_count(access.file).is_some();
-        let least = if is_tree {
-            SHARED_TREE_BYTES
-        } else {
-            SHARED_BYTES
-        };
-        let bytes = facts
-            .sizes
-            .bytes(access.file)
-            .filter(|&bytes| bytes >= least)?;
+        let bytes = weight(facts, access.file).filter(|&bytes| bytes >= SHARED_BYTES)?;
         let mut readers = facts.flow.readers(access.file);
         let is_shared = readers.any(|reader| partition.leader(reader.node) != unit.nodes[0]);
         (is_shared && !facts.flow.is_url(access.file)).then_some((bytes, access.file))
     });
     large.max().map(|(_, file)| file)
+}
+
+/// What each job pays for the input, in bytes. The steps of one job pass a tree on.
+fn weight(facts: &Facts, file: FileId) -> Option<u64> {
+    let file_count = facts.sizes.file_count(file).unwrap_or(0);
+    Some(facts.sizes.bytes(file)? + u64::from(file_count) * FILE_COST_BYTES)
 }
 
 /// The lanes of each job that the pool can run at once.

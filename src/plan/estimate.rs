@@ -194,7 +194,7 @@ pub fn gain(
 }
 
 /// After the job, DAGMan passes over each generation of members, unless they are few and have
-/// one root and one end, and so stand in the planned DAG as one node.
+/// one end, and so stand in the planned DAG as one node.
 fn skipping_seconds(facts: &Facts, merged: &Unit) -> f32 {
     let depths = merged.nodes.iter().map(|&node| facts.depth(node));
     let (first, last) = (
@@ -202,7 +202,7 @@ fn skipping_seconds(facts: &Facts, merged: &Unit) -> f32 {
         depths.clone().max().unwrap_or(0),
     );
     let has_one_end = depths.filter(|&depth| depth == last).count() == 1;
-    if merged.root_count == 1 && has_one_end && merged.nodes.len() <= FOLDED_NODES {
+    if has_one_end && merged.nodes.len() <= FOLDED_NODES {
         return 0.0;
     }
     // From 25.14 on, DAGMan keeps to the administrator's interval between looks at its log.

@@ -4,6 +4,8 @@ use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
+use rayon::prelude::*;
+
 use super::attempt::{self, Attempt, Delivery, Root, RootKind, SentJob, SentStep};
 use super::ends::Ends;
 use super::files::{measure, remove_tree};
@@ -68,7 +70,7 @@ impl Group<'_> {
             )?;
             match (removed, ending) {
                 (Some(ending), _) => self.fail_first_unfinished(job, ending),
-                (_, Some(ending)) => self.set_apart(leader, job, &report, ending.status),
+                (_, Some(ending)) => self.set_apart(job, &report, ending.status),
                 _ => {}
             }
         }
@@ -104,17 +106,16 @@ impl Group<'_> {
                 ..Report::parse(&journals)
             };
         }
-        for step in &job.steps {
-            let bundle = results.join(format!("{}.tar.gz", step.member));
-            if bundle.exists()
-                && let Err(error) = unpack::unpack(&bundle, &results.join(step.member.to_string()))
-            {
-                log(
-                    &self.site.dir,
-                    format_args!("{}: {error}", self.record.members[step.member].name()),
-                );
-                return Report::default();
-            }
+        let bundle = |member: usize| results.join(format!("{member}.tar.gz"));
+        let members = job.steps.iter().map(|step| step.member);
+        let bundled: Vec<_> = members.filter(|&member| bundle(member).exists()).collect();
+        let unpack = |&member: &usize| {
+            unpack::unpack(&bundle(member), &results.join(member.to_string()))
+                .map_err(|error| format!("{}: {error}", self.record.members[member].name()))
+        };
+        if let Err(error) = bundled.par_iter().try_for_each(unpack) {
+            log(&self.site.dir, error);
+            return Report::default();
         }
         if !report.broken.is_empty() {
             let name = self.record.members[job.steps[0].member].name();
@@ -321,7 +322,7 @@ impl Group<'_> {
     }
 
     /// Decides which members must not be sent the same way again.
-    fn set_apart(&mut self, leader: usize, job: &SentJob, report: &Report, status: i32) {
+    fn set_apart(&mut self, job: &SentJob, report: &Report, status: i32) {
         for step in job
             .steps
             .iter()
@@ -337,7 +338,7 @@ impl Group<'_> {
                     "its group's job was held, or removed by a policy".into()
                 }
                 None if status != 0 => format!("its group's job ended with {status}"),
-                None if step.member == leader => "the runner did not start it".into(),
+                None if step.member == job.steps[0].member => "the runner did not start it".into(),
                 None => continue,
             };
             if node.alone.is_none() {

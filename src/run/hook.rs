@@ -125,13 +125,23 @@ impl<'a> Hook<'a> {
         let exit = match ((0..nodes.len()).find(can_run), ending) {
             _ if aborts => HookExit::Abort,
             (Some(_), Some(_)) => HookExit::Again,
-            (Some(next), None) => bind::bind(&mut group, next)?,
-            _ if !is_done(&(nodes.len() - 1)) => HookExit::Failed,
+            (Some(next), None) => self.bind_folded(&mut group, next)?,
+            _ if !(0..nodes.len()).all(|index| is_done(&index)) => HookExit::Failed,
             (None, Some(_)) => HookExit::Proceed,
             (None, None) => HookExit::Skip,
         };
         group.save()?;
         Ok(exit)
+    }
+
+    /// Siblings go together as long as two of them can.
+    fn bind_folded(&self, group: &mut Group, next: usize) -> io::Result<HookExit> {
+        if self.record.has_several_roots()
+            && bind::bind(group, self.record.lead())? == HookExit::Proceed
+        {
+            return Ok(HookExit::Proceed);
+        }
+        bind::bind(group, next)
     }
 
     fn lock(&self) -> io::Result<Group<'_>> {

@@ -1,6 +1,8 @@
 //! Opens the bundle in which a step's many small outputs have returned.
 
+use std::fs::Permissions;
 use std::io::{self, BufReader};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
 
 use flate2::bufread::GzDecoder;
@@ -25,8 +27,9 @@ pub fn unpack(bundle: &Path, target: &Path) -> io::Result<()> {
                 directories.push((path, mode));
             }
             EntryType::Regular => {
-                io::copy(&mut entry, &mut fs_err::File::create(&path)?)?;
-                set_mode(&path, mode)?;
+                let mut file = fs_err::File::create(&path)?;
+                io::copy(&mut entry, &mut file)?;
+                file.set_permissions(Permissions::from_mode(mode & 0o777))?;
             }
             EntryType::Link => {
                 let original = inside(&partial, &entry.link_name()?.unwrap_or_default())?;

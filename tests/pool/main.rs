@@ -32,4 +32,5 @@ mod quirks;
 mod random;
 mod resuming;
 mod shapes;
+mod siblings;
 mod staging;

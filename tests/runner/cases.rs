@@ -365,3 +365,68 @@ fn a_staged_tree_is_read_from_a_copy_and_a_bundle_is_moved_back() {
         |_| {},
     );
 }
+
+/// Steps that run one after another in one job, each with the tree `env` of sixty files.
+fn readers_of_a_tree(scripts: &[&str]) -> String {
+    let mut files = String::from("--- main.dag\n");
+    for number in 0..scripts.len() {
+        files += &format!("JOB n{number} n.sub\nVARS n{number} n=\"{number}\"\n");
+        if number > 0 {
+            files += &format!("PARENT n{} CHILD n{number}\n", number - 1);
+        }
+    }
+    files += "--- n.sub\nexecutable = n$(n).sh\nshould_transfer_files = YES\n\
+              transfer_input_files = env\noutput = n$(n).out\nqueue\n";
+    for (number, script) in scripts.iter().enumerate() {
+        files += &format!("--- n{number}.sh\n#!/bin/sh\n{script}\n");
+    }
+    files.extend((0..60).map(|number| format!("--- env/lib/{number}\nold\n")));
+    files
+}
+
+#[test]
+fn an_untouched_tree_passes_to_the_next_step() {
+    // A fresh copy could get the same inode again, but not the same ctime.
+    let show = "stat -c '%i %z' env/lib/7";
+    check(
+        &readers_of_a_tree(&[show; 3]),
+        false,
+        (false, 1),
+        &[],
+        |run| {
+            assert!(run.read("n0.out").is_some_and(|shown| !shown.is_empty()));
+            assert_eq!(run.read("n0.out"), run.read("n2.out"));
+        },
+    );
+}
+
+#[test]
+fn no_step_sees_what_another_did_to_a_tree() {
+    let changes = [
+        "cp -p env/lib/7 was; echo new >env/lib/7; touch -r was env/lib/7; rm was",
+        "chmod 600 env/lib/7",
+        "chmod 700 env",
+        "rm env/lib/7",
+        "mkdir env/lib/more",
+        "mv env/lib/7 env/lib/seven",
+        "mv env other; ln -s other env",
+        "rm -r env",
+    ];
+    let show = "cat env/lib/7; find env -exec stat -c '%n %a %F' {} + | sort";
+    let scripts = changes.map(|change| format!("{show}; {change}"));
+    let scripts: Vec<_> = scripts.iter().map(String::as_str).chain([show]).collect();
+    check(
+        &readers_of_a_tree(&scripts),
+        false,
+        (false, 1),
+        &[],
+        |run| {
+            let first = run.read("n0.out").unwrap();
+            assert_eq!(first.lines().count(), 63);
+            for number in 1..scripts.len() {
+                let shown = run.read(&format!("n{number}.out")).unwrap();
+                assert_eq!(shown, first, "after {}", changes[number - 1]);
+            }
+        },
+    );
+}

@@ -5,8 +5,9 @@ use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
+use indexmap::IndexMap;
 use itertools::Itertools;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::View;
 use super::shell::{Lines, under, word};
@@ -25,7 +26,7 @@ pub struct Filler<'a> {
     /// Files that can be moved into the sandbox, since nothing else reads them.
     sole_uses: FxHashSet<&'a str>,
     /// Each tree is listed once.
-    trees: FxHashMap<Text, Tree>,
+    trees: IndexMap<Text, Tree>,
     pub shipping: Shipping,
     pub packs: Vec<Pack>,
     /// What is on the disk twice: as it arrived, and in a sandbox.
@@ -43,6 +44,8 @@ struct Tree {
 #[derive(Default)]
 pub struct Filled {
     pub lines: Lines,
+    /// Calls that keep its trees for later steps.
+    pub bequests: Lines,
     pub bytes: u64,
     /// Inputs that an earlier step may make.
     pub later: Vec<Text>,
@@ -68,7 +71,7 @@ impl<'a> Filler<'a> {
             view,
             steps,
             sole_uses,
-            trees: FxHashMap::default(),
+            trees: IndexMap::new(),
             shipping: Shipping::default(),
             packs: Vec::new(),
             doubled_bytes: 0,
@@ -159,25 +162,38 @@ impl<'a> Filler<'a> {
         Ok(())
     }
 
-    fn add_file(&mut self, step: &Step, input: &Input, file: &Metadata, filled: &mut Filled) {
+    /// Returns the shell word for the file as it arrives.
+    fn ship_file(
+        &mut self,
+        step: &Step,
+        input: &Input,
+        file: &Metadata,
+        filled: &mut Filled,
+    ) -> String {
         let shipped_before = self.shipping.bytes;
         let trusts_cache = !self.view.state.nodes[step.number].distrusts_cache;
         let shipped = self
             .shipping
             .add_file(self.view, trusts_cache, &input.path, file);
+        filled.bytes += file.len();
+        if !self.sole_uses.contains(input.path.as_str()) {
+            self.doubled_bytes += self.shipping.bytes - shipped_before;
+        }
+        shipped
+    }
+
+    fn add_file(&mut self, step: &Step, input: &Input, file: &Metadata, filled: &mut Filled) {
+        let shipped = self.ship_file(step, input, file, filled);
         let sources = self
             .overlays(step, input)
             .into_iter()
             .map(|(_, source)| source)
             .join(" ");
-        let is_only_use = self.sole_uses.contains(input.path.as_str());
-        filled.bytes += file.len();
-        if is_only_use {
+        if self.sole_uses.contains(input.path.as_str()) {
             filled
                 .lines
                 .add(format_args!("take {} {shipped}", word(&input.name)));
         } else {
-            self.doubled_bytes += self.shipping.bytes - shipped_before;
             filled.lines.add(format_args!(
                 "newest {} {shipped} {sources}",
                 word(&input.name)
@@ -201,6 +217,16 @@ impl<'a> Filler<'a> {
         let directory = |name: &str, dir: &Metadata| {
             format!("directory {} {:o}", word(name), dir.mode() & 0o777 | 0o700)
         };
+        // A later step can take over this copy, and so need not unpack one.
+        let handle = (tree.tarball.is_some() && self.is_read_again(step, input))
+            .then(|| self.trees.get_index_of(&input.path))
+            .flatten()
+            .map(|number| format!("{} {number}", word(&input.name)));
+        if let Some(handle) = &handle {
+            filled
+                .lines
+                .add(format_args!("if ! inherit {handle}; then"));
+        }
         filled.lines.add(directory(&input.name, top));
         if let Some(tarball) = &tree.tarball {
             filled
@@ -208,6 +234,7 @@ impl<'a> Filler<'a> {
                 .add(format_args!("unpack {} {tarball}", word(&input.name)));
             filled.bytes += tree.bytes;
         }
+        let mut loose_files = Vec::new();
         for entry in &tree.rest {
             let name = Path::new(&input.name).join(&entry.name);
             let name = name.to_str().ok_or_else(|| {
@@ -221,7 +248,12 @@ impl<'a> Filler<'a> {
                     filled.lines.add(directory(name, &entry.metadata))
                 }
                 Ok(file) if file.is_file() => {
-                    self.add_file(step, &Input::new(&entry.source, name), &file, filled)
+                    let input = Input::new(&entry.source, name);
+                    let shipped = self.ship_file(step, &input, &file, filled);
+                    filled
+                        .lines
+                        .add(format_args!("overlay {} {shipped}", word(name)));
+                    loose_files.push(input);
                 }
                 _ => {
                     return Err(format!(
@@ -231,8 +263,26 @@ impl<'a> Filler<'a> {
                 }
             }
         }
+        if let Some(handle) = &handle {
+            filled.lines.add(format_args!("fi\nseal {handle}"));
+            filled.bequests.add(format_args!("bequeath {handle}"));
+        }
+        // One that is a link may lead to an earlier step's output outside the tree.
+        for file in &loose_files {
+            self.write_overlays(step, file, &mut filled.lines);
+        }
         self.add_overlays(step, input, filled);
         Ok(())
+    }
+
+    /// Whether another step has the same tree as a directory of its own.
+    fn is_read_again(&self, step: &Step, input: &Input) -> bool {
+        let is_same = |other: &Input| other.path == input.path && !other.name.is_empty();
+        let mut others = self
+            .steps
+            .iter()
+            .filter(|other| other.number != step.number);
+        is_same(input) && others.any(|other| other.inputs.iter().any(is_same))
     }
 
     fn list_tree(&mut self, path: &Text) -> std::io::Result<Tree> {
@@ -352,17 +402,23 @@ impl<'a> Filler<'a> {
     }
 
     fn add_overlays(&self, step: &Step, input: &Input, filled: &mut Filled) {
-        let overlays = self.overlays(step, input);
-        if !overlays.is_empty() {
+        if self.write_overlays(step, input, &mut filled.lines) {
             filled.later.push(input.path.clone());
         }
+    }
+
+    /// Returns whether there are any.
+    fn write_overlays(&self, step: &Step, input: &Input, lines: &mut Lines) -> bool {
+        let overlays = self.overlays(step, input);
+        let is_overlaid = !overlays.is_empty();
         for (name, sources) in &overlays.into_iter().chunk_by(|(name, _)| name.clone()) {
-            filled.lines.add(format_args!(
+            lines.add(format_args!(
                 "newest {} {}",
                 word(&name),
                 sources.map(|(_, source)| source).join(" ")
             ));
         }
+        is_overlaid
     }
 
     /// Names in the sandbox with what the step's ancestors may have put there, oldest first.

@@ -18,6 +18,7 @@ use std::io;
 use std::path::Path;
 
 use indicatif::ProgressBar;
+use rayon::prelude::*;
 
 pub use self::shared::{pack_tree, tarball_dirs};
 
@@ -181,9 +182,8 @@ impl Bound {
             let directory = attempt_dir.join(process.to_string());
             fs_err::create_dir_all(&directory)?;
             strand.shipping.write(&directory)?;
-            for pack in &strand.packs {
-                pack.write(&ProgressBar::hidden())?;
-            }
+            let packs = strand.packs.par_iter();
+            packs.try_for_each(|pack| pack.write(&ProgressBar::hidden()))?;
             fs_err::write(directory.join(steps_file::FILE_NAME), &strand.text)?;
         }
         let attempt = Attempt {

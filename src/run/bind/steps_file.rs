@@ -118,6 +118,7 @@ impl Strand {
                         "tidy",
                         &outputs::tidy(step, steps, &sent.droppable, commits_at_once),
                     ),
+                    ("bequeath", &filled.bequests),
                     ("leave", &leave),
                 ];
                 text.extend(
@@ -143,6 +144,10 @@ impl Strand {
             sent,
         })
     }
+}
+
+fn flag(is_set: bool) -> &'static str {
+    if is_set { "yes" } else { "" }
 }
 
 fn sent_step(step: &Step) -> SentStep {
@@ -200,10 +205,7 @@ impl Writer<'_> {
                     .to_string(),
             ),
             ("least_cached_kib", (LEAST_CACHED_BYTES / 1024).to_string()),
-            (
-                "keep_bundles",
-                if settings.keep_bundles { "yes" } else { "" }.into(),
-            ),
+            ("keep_bundles", flag(settings.keep_bundles).into()),
             ("url_inputs", format!("/{url_names}/")),
             (
                 "own_journal",
@@ -262,8 +264,9 @@ impl Writer<'_> {
         );
         let _ = writeln!(
             text,
-            " uploads_{number}={}",
-            if step.uploads.is_empty() { "" } else { "yes" }
+            " uploads_{number}={} followed_{number}={}",
+            flag(!step.uploads.is_empty()),
+            flag(self.steps.iter().any(|later| later.follows(step)))
         );
         if self.transfer != Transfer::No {
             text += &self

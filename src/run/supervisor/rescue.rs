@@ -81,17 +81,19 @@ pub fn bring_in(site: &Site, arguments: &Arguments) -> io::Result<Names> {
                 .for_each(|(node, _)| node.phase = Phase::Done);
             group.save()?;
         }
+        // The last member's name stands for them all.
+        let stand_ins = usize::from(!is_done.contains(&false));
         for member in record
             .members
             .iter()
             .rev()
-            .skip(1)
+            .skip(stand_ins)
             .filter(|_| record.folded)
         {
             done.remove(member.name());
         }
         // DAGMan 23 cannot have a finished child of an unfinished parent.
-        if is_done.contains(&true) && record.has_several_roots() {
+        if is_done.contains(&true) && record.has_several_roots() && !record.folded {
             done.insert(format!("{LEAD_PREFIX}{offset}").into());
         }
     }
