@@ -74,10 +74,12 @@ pub enum Mode {
 
 impl Kind {
     pub fn mode(self) -> Mode {
+        use Kind::*;
         match self {
-            _ if self <= Self::StatedRead => Mode::Read,
-            _ if self <= Self::Observed => Mode::Write,
-            _ => Mode::Mention,
+            Input | Stdin | Executable | Image | StatedRead => Mode::Read,
+            Output | Remapped | Stdout | Stderr | StatedWrite | Observed => Mode::Write,
+            Argument | OutputArgument | Environment | Log | PreScript | PostScript
+            | Description | Unlisted => Mode::Mention,
         }
     }
 

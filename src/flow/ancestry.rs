@@ -3,9 +3,9 @@
 //! Two depth-first numberings, one down the graph and one up, settle nearly every question at
 //! once. The rest take a search that those numbers prune.
 
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::workflow::{Graph, NodeId};
 
@@ -13,11 +13,15 @@ const UNORDERED: u32 = u32::MAX;
 /// The most nodes that one search looks at.
 const SEARCH_LIMIT: usize = 2_000;
 const GLANCE_LIMIT: usize = 12;
+/// Two nodes with more links than this each are compared only once.
+const MANY_LINKS: usize = 256;
 
 pub struct Ancestry<'w> {
     graph: &'w Graph,
     positions: Vec<u32>,
     numberings: OnceLock<[Vec<Label>; 2]>,
+    /// Whether one hub is the parent of another, which is asked for each file between them.
+    linked_hubs: Mutex<FxHashMap<(NodeId, NodeId), bool>>,
 }
 
 /// A vertex reaches those finished in `first..=last`, and none outside `lowest..=last`.
@@ -38,6 +42,7 @@ impl<'w> Ancestry<'w> {
             graph,
             positions,
             numberings: OnceLock::new(),
+            linked_hubs: Mutex::default(),
         }
     }
 
@@ -53,7 +58,15 @@ impl<'w> Ancestry<'w> {
         } else {
             (into, from)
         };
-        few.iter().any(|link| many.binary_search(link).is_ok())
+        let share_a_link = || few.iter().any(|link| many.binary_search(link).is_ok());
+        if few.len() <= MANY_LINKS {
+            return share_a_link();
+        }
+        let mut known = self
+            .linked_hubs
+            .lock()
+            .expect("no holder of the lock panics");
+        *known.entry((parent, child)).or_insert_with(share_a_link)
     }
 
     /// True only where that is certain.

@@ -97,7 +97,7 @@ impl<'a> Tracer<'a> {
                     if is_likely && (in_place || read.absolute) && !self.is_named_later(file) {
                         self.add(node, file, Evidence::Argument, true);
                     }
-                } else if self.reads(node, file) {
+                } else if self.flow.reads(node, file) {
                     if !is_bare {
                         self.add_maker_for(node, file);
                     }
@@ -133,7 +133,7 @@ impl<'a> Tracer<'a> {
         let suspects = self.suspects(first, 0).nodes;
         if let [maker] = suspects[..]
             && self.brings(maker, file)
-            && !self.reads(maker, file)
+            && !self.flow.reads(maker, file)
         {
             self.add(maker, file, Evidence::Automatic, false);
         }

@@ -2,6 +2,7 @@
 
 mod access;
 mod ancestry;
+mod disk;
 mod edges;
 mod files;
 mod guess;
@@ -24,6 +25,7 @@ use rustc_hash::FxHashMap;
 
 pub use access::{Access, Kind, Mode, Traits};
 pub use ancestry::Ancestry;
+pub use disk::{Disk, EmptyDisk};
 pub use edges::{Edge, Edges, Evidence};
 pub use files::FileId;
 pub use hints::Hints;
@@ -32,20 +34,13 @@ pub use learned::{Learned, Placeholders, Step};
 pub use needs::Needs;
 pub use nesting::Nesting;
 pub use scan::{Named, initial_dir, transfers};
-pub use size::{Disk, Size, Sizes};
+pub use size::{Size, Sizes};
 
 use crate::workflow::{Job, Lists, NodeId, Unseen, Workflow};
 
 /// Nodes that one thread evaluates in a row, and blocks whose results are held at once.
 const BLOCK_NODES: usize = 256;
 const ROUND_BLOCKS: usize = 16;
-
-#[derive(Clone, Copy, Default)]
-pub struct Options<'a> {
-    pub hints: Option<Hints<'a>>,
-    /// Saves the time of looking for paths in arguments and environments.
-    pub skip_arguments: bool,
-}
 
 /// Every place where a node names a file. Paths are as [`path::resolve`] gives them; one that
 /// holds [`crate::workflow::CLUSTER`] is a different file for each node.
@@ -69,7 +64,7 @@ impl<'w> Flow<'w> {
     /// what it wants in a `V`, one for each run of nodes; `gather` gets those in node order.
     pub fn scan<V: Default + Send>(
         workflow: &'w Workflow,
-        options: Options,
+        hints: Option<Hints>,
         visit: impl Fn(&mut V, NodeId, &Result<Vec<Job>, Unseen>) + Sync,
         gather: impl FnMut(V),
     ) -> Self {
@@ -78,37 +73,28 @@ impl<'w> Flow<'w> {
             visit(kept, id, &jobs);
             jobs
         };
-        Self::scan_with(workflow, options, evaluate, gather)
+        Self::scan_with(workflow, hints, evaluate, gather)
     }
 
     /// As [`Self::scan`], for a caller that evaluates the nodes itself.
     pub fn scan_with<V: Default + Send>(
         workflow: &'w Workflow,
-        options: Options,
+        hints: Option<Hints>,
         evaluate: impl Fn(&mut V, NodeId) -> Result<Vec<Job>, Unseen> + Sync,
         mut gather: impl FnMut(V),
     ) -> Self {
         let node_count = workflow.nodes.len();
         let run_dir = workflow.run_dir();
         let scan_block = |block: usize| {
-            let mut named = Named {
-                skip_arguments: options.skip_arguments,
-                ..Named::default()
-            };
+            let mut named = Named::default();
             let (mut nodes, mut kept) = (Vec::new(), V::default());
             for index in block * BLOCK_NODES..node_count.min((block + 1) * BLOCK_NODES) {
                 let (id, start) = (NodeId(index as u32), named.accesses.len());
                 let jobs = evaluate(&mut kept, id);
                 named.node(run_dir, id, workflow.node(id), &jobs);
-                if let Some(hints) = options.hints {
-                    named.hints(
-                        run_dir,
-                        workflow,
-                        id,
-                        jobs.as_deref().unwrap_or(&[]),
-                        hints,
-                        start,
-                    );
+                if let Some(hints) = hints {
+                    let jobs = jobs.as_deref().unwrap_or(&[]);
+                    named.hints(run_dir, workflow, id, jobs, hints, start);
                 }
                 nodes.push((named.accesses.len(), named.traits));
             }
@@ -243,6 +229,10 @@ impl<'w> Flow<'w> {
         self.at(self.split_at(file, mode, node).1)
             .next()
             .filter(|access| access.node == node)
+    }
+
+    pub fn reads(&self, node: NodeId, file: FileId) -> bool {
+        self.access_by(node, file, Mode::Read).is_some()
     }
 
     fn split_at(&self, file: FileId, mode: Mode, node: NodeId) -> (&[u32], &[u32]) {

@@ -16,11 +16,15 @@ pub struct Nesting {
 
 impl Nesting {
     pub fn new(flow: &Flow) -> Self {
-        let is_named = |&dir: &FileId| {
-            flow.readers(dir).len() + flow.writers(dir).len() > 0
-                || flow
-                    .of_file(dir, Mode::Mention)
-                    .any(|access| access.kind.is_argument())
+        // Every job with automatic outputs mentions its directory, so that list is walked only once.
+        let mut named = FxHashMap::default();
+        let mut is_named = |&dir: &FileId| {
+            *named.entry(dir).or_insert_with(|| {
+                flow.readers(dir).len() + flow.writers(dir).len() > 0
+                    || flow
+                        .of_file(dir, Mode::Mention)
+                        .any(|access| access.kind.is_argument())
+            })
         };
         let mut by_parent = FxHashMap::default();
         let nearest_of = |file| {
@@ -28,9 +32,8 @@ impl Nesting {
                 return NONE;
             };
             *by_parent.entry(parent).or_insert_with(|| {
-                let mut above = std::iter::successors(Some(parent), |dir| path::parent(dir));
-                above
-                    .find_map(|dir| flow.find(dir).filter(is_named))
+                path::ancestors(parent)
+                    .find_map(|dir| flow.find(dir).filter(&mut is_named))
                     .map_or(NONE, |dir| dir.0)
             })
         };

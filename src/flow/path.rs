@@ -86,6 +86,16 @@ pub fn parent(path: &str) -> Option<&str> {
     }
 }
 
+/// A resolved path, then the directories around it, innermost first.
+pub fn ancestors(path: &str) -> impl Iterator<Item = &str> + Clone {
+    std::iter::successors(Some(path), |path| parent(path))
+}
+
+/// [`ancestors`] without the path itself.
+pub fn above(path: &str) -> impl Iterator<Item = &str> + Clone {
+    ancestors(path).skip(1)
+}
+
 /// What follows the last dot of the name, if it looks like a file type.
 pub fn extension(path: &str) -> Option<&str> {
     let (stem, extension) = name(path).rsplit_once('.')?;
@@ -119,10 +129,9 @@ mod tests {
 
     #[test]
     fn parents_end_at_the_top() {
-        let chain = |path| std::iter::successors(parent(path), |path| parent(path));
-        assert!(chain("a/b/c").eq(["a/b", "a", "."]));
-        assert!(chain("/a/b").eq(["/a", "/"]));
-        assert!(chain("../a").eq([".."]));
-        assert!(chain("s3://bucket/a").eq(["s3://bucket"]));
+        assert!(above("a/b/c").eq(["a/b", "a", "."]));
+        assert!(above("/a/b").eq(["/a", "/"]));
+        assert!(above("../a").eq([".."]));
+        assert!(above("s3://bucket/a").eq(["s3://bucket"]));
     }
 }

@@ -29,7 +29,6 @@ pub struct Named {
     pub traits: Traits,
     /// What earlier runs lead one to expect.
     pub sizes: Vec<(Text, Size)>,
-    pub skip_arguments: bool,
 }
 
 /// Who is naming files.
@@ -130,9 +129,7 @@ impl Named {
         }
         self.outputs(namer, &dir, job, &mut spellings);
         self.add_value(namer, Kind::Log, &dir, &job.log);
-        if !self.skip_arguments {
-            self.arguments(namer, &dir, job, spellings);
-        }
+        self.arguments(namer, &dir, job, spellings);
     }
 
     fn arguments(&mut self, namer: Namer, dir: &str, job: &Job, mut spellings: Vec<(&str, usize)>) {

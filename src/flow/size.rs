@@ -1,9 +1,9 @@
-//! How large a file is, and how planning asks the disk without reading it itself.
+//! How large a file is.
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Edges, FileId, Flow};
+use super::{Disk, Edges, FileId, Flow};
 use crate::settings::Settings;
 use crate::workflow::is_url;
 
@@ -14,37 +14,6 @@ pub struct Size {
     /// How many files a directory holds, at any depth; `None` for a file.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub files: Option<u32>,
-}
-
-/// The access point's files as they are now. Paths are as [`super::path::resolve`] gives them.
-pub trait Disk: Sync {
-    /// `None` if nothing is there. Walks a whole tree, so ask [`Self::exists`] if that will do.
-    fn size(&self, path: &str) -> Option<Size>;
-
-    fn exists(&self, path: &str) -> bool {
-        self.size(path).is_some()
-    }
-
-    /// What a small text file holds.
-    fn text(&self, _path: &str) -> Option<String> {
-        None
-    }
-
-    /// The size of a tree's tarball for each byte of its files, by a sample.
-    fn packing_ratio(&self, _path: &str) -> Option<f64> {
-        None
-    }
-
-    /// Whether it is a tree of at least this many files.
-    fn holds_files(&self, path: &str, count: u32) -> bool {
-        self.size(path).and_then(|size| size.files) >= Some(count)
-    }
-}
-
-impl<F: Fn(&str) -> Option<Size> + Sync> Disk for F {
-    fn size(&self, path: &str) -> Option<Size> {
-        self(path)
-    }
 }
 
 const UNKNOWN: u64 = u64::MAX;

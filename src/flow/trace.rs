@@ -93,8 +93,8 @@ impl<'a> Tracer<'a> {
             for write in self.last_writers(dir, usize::MAX) {
                 // The directory may only have passed through the job, with the file in it.
                 let passed = self.exists(file)
-                    || self.reads(write.node, dir)
-                    || self.reads(write.node, file);
+                    || self.flow.reads(write.node, dir)
+                    || self.flow.reads(write.node, file);
                 let weakest = if passed {
                     Evidence::Automatic
                 } else {
@@ -169,10 +169,6 @@ impl<'a> Tracer<'a> {
             self.add(namer.node, read.file, Evidence::Argument, !is_sure);
         }
         true
-    }
-
-    pub fn reads(&self, node: NodeId, file: FileId) -> bool {
-        self.flow.access_by(node, file, Mode::Read).is_some()
     }
 
     /// Whether the node's unlisted outputs arrive in the file's directory.

@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::io::{ErrorKind, Read};
-use std::iter::successors;
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
@@ -143,7 +142,7 @@ impl Disk<'_> {
         }
         let path = path::resolve("", self.dir, path);
         self.assumed.iter().any(|pattern| {
-            let mut upward = successors(Some(&*path), |path| path::parent(path));
+            let mut upward = path::ancestors(&path);
             path::within(pattern.as_str(), &path).is_some()
                 || upward.any(|path| path != "." && pattern.matches_path(path))
         })

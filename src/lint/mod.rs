@@ -1,6 +1,7 @@
 //! Finds mistakes in a workflow without running any of it. Each rule is one file in `rules/`.
 
 mod absence;
+mod command;
 mod context;
 mod diagnostic;
 mod disk;
@@ -39,11 +40,12 @@ use crate::workflow::Workflow;
 
 /// What every rule needs.
 mod prelude {
+    pub(super) use super::command::Command;
     pub(super) use super::context::Context;
     pub(super) use super::disk::Entry;
     pub(super) use super::report::{Finding, Report};
     pub(super) use super::rule::{Check, Rule, Severity};
-    pub(super) use super::subject::{Command, Description, Queued};
+    pub(super) use super::subject::{Description, Queued};
 }
 
 #[derive(Clone, Copy)]
@@ -61,7 +63,7 @@ pub struct Options<'a> {
 pub struct Outcome {
     /// Gravest first, then by place.
     pub diagnostics: Vec<Diagnostic>,
-    /// The files that were read, other than the DAG files of the request, as diagnostics name them.
+    /// The `*.dag` files that were read, other than those of the request, as diagnostics name them.
     pub parts: Vec<String>,
 }
 

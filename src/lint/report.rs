@@ -3,12 +3,12 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use indexmap::IndexMap;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::rule::{Check, Rule, Severity};
 use super::{RULES, silence};
 use crate::syntax::{Span, Text};
-use crate::workflow::{Problem, ProblemKind, Sources};
+use crate::workflow::{NodeId, Problem, ProblemKind, Sources};
 
 /// Findings of one rule and severity that are kept; the rest are only counted.
 const KEPT_PER_RULE: u32 = 1_000;
@@ -89,6 +89,10 @@ pub struct Report<'a> {
     findings: IndexMap<u64, Finding>,
     /// By rule and severity: how many were kept, and the place of the last.
     kept: FxHashMap<(&'static str, Severity), (u32, usize)>,
+    /// Mistakes past the cap, which are counted once and never built again.
+    dropped: FxHashSet<u64>,
+    /// Mistakes that a comment silences for two nodes. Other nodes may still show them.
+    silenced: FxHashSet<(u64, [NodeId; 2])>,
     /// The mistake and subject last counted, since the jobs of one node come in a row.
     last: (u64, Text),
 }
@@ -99,6 +103,8 @@ impl<'a> Report<'a> {
             sources,
             findings: IndexMap::new(),
             kept: FxHashMap::default(),
+            dropped: FxHashSet::default(),
+            silenced: FxHashSet::default(),
             last: Default::default(),
         }
     }
@@ -122,6 +128,7 @@ impl<'a> Report<'a> {
         match self.findings.get_mut(&key) {
             Some(_) if self.last.0 == key && self.last.1 == subject => {}
             Some(finding) => finding.count(subject),
+            None if self.dropped.contains(&key) => {}
             None => {
                 let mut finding = build();
                 finding.count(subject);
@@ -129,6 +136,26 @@ impl<'a> Report<'a> {
             }
         }
         self.last = (key, subject.into());
+    }
+
+    /// As [`Self::once`], for a mistake that two nodes repeat for many files. Its places must be
+    /// the same for all of those.
+    pub fn once_between(
+        &mut self,
+        rule: &Rule,
+        mistake: impl Hash,
+        nodes: [NodeId; 2],
+        subject: &str,
+        build: impl FnOnce() -> Finding,
+    ) {
+        let key = key((rule.name, &mistake));
+        if self.silenced.contains(&(key, nodes)) {
+            return;
+        }
+        self.once(rule, mistake, subject, build);
+        if !self.findings.contains_key(&key) {
+            self.silenced.insert((key, nodes));
+        }
     }
 
     /// Adds a fault that loading or evaluating found, under the rule that claims its kind.
@@ -185,7 +212,7 @@ impl<'a> Report<'a> {
         let kind = (finding.rule.name, finding.severity);
         let (count, last) = self.kept.entry(kind).or_default();
         if *count >= KEPT_PER_RULE {
-            self.findings[*last].dropped += 1 + finding.dropped;
+            self.findings[*last].dropped += u64::from(self.dropped.insert(key)) + finding.dropped;
         } else {
             (*count, *last) = (*count + 1, self.findings.len());
             self.findings.insert(key, finding);

@@ -83,14 +83,9 @@ impl<'a> Rewritten<'a> {
     /// The code of the scripts and of the files that they are given, without comment lines.
     fn read_scripts(&self) -> String {
         let context = self.context;
-        let words = context.scripts().flat_map(|script| {
-            script
-                .script
-                .words
-                .iter()
-                .take(2)
-                .map(move |word| (script.dir, word))
-        });
+        let words = context
+            .scripts()
+            .flat_map(|script| script.script.programs().map(move |word| (script.dir, word)));
         let files = words
             .unique()
             .take(SCRIPTS_READ)

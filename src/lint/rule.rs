@@ -2,10 +2,11 @@
 
 use serde::Serialize;
 
+use super::command::Command;
 use super::context::Context;
 use super::notes::Notes;
 use super::report::Report;
-use super::subject::{Command, Description, Queued};
+use super::subject::{Description, Queued};
 use crate::workflow::ProblemKind;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]

@@ -1,17 +1,18 @@
 //! The one pass over all nodes, which feeds both the data flow and the rules about single jobs.
 
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hash, Hasher};
 
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHasher};
 
+use super::command::Command;
 use super::context::Context;
 use super::disk::Disk;
 use super::notes::Notes;
 use super::report::Report;
 use super::rule::Check;
-use super::subject::{Command, Description, Memo, Queued};
+use super::subject::{Description, Memo, Queued};
 use super::{Options, RULES};
-use crate::flow::{self, Flow, Hints};
+use crate::flow::{Flow, Hints};
 use crate::syntax::Span;
 use crate::workflow::{Inspection, Job, NodeId, Property, Role, Unseen};
 
@@ -59,16 +60,13 @@ pub fn scan<'a>(
     };
 
     let mut notes = Notes::default();
-    let hints = Some(Hints {
+    let hints = Hints {
         settings: options.settings,
         learned: options.learned,
-    });
+    };
     let flow = Flow::scan_with(
         workflow,
-        flow::Options {
-            hints,
-            skip_arguments: false,
-        },
+        Some(hints),
         |block: &mut Option<Block>, id| {
             let inspection = workflow.inspect(id);
             if !done[id.index()] {
@@ -113,6 +111,11 @@ impl Scanner<'_> {
             (self.disk.workflow, self.disk, self.options.settings, &*memo);
         let node = workflow.node(id);
         let is_new = |key: u64| memo.seen.borrow_mut().insert(key);
+        let reached = inspection.notes.assignments.iter().map(|(_, span)| span);
+        let mut lines = FxHasher::default();
+        node.description_id().hash(&mut lines);
+        reached.for_each(|span| span.hash(&mut lines));
+        let lines = lines.finish();
         let description = |first_job, is_new| Description {
             workflow,
 
@@ -121,6 +124,7 @@ impl Scanner<'_> {
             first_job,
             vars: &inspection.vars,
             notes: &inspection.notes,
+            lines,
             is_new,
             for_all_nodes: &self.for_all_nodes,
             memo,
@@ -139,8 +143,8 @@ impl Scanner<'_> {
         for refusal in &inspection.notes.refusals {
             report.problem(refusal, &node.name);
         }
-        let lines = (node.description_id(), inspection.notes.assignments.len());
-        let description = description(jobs.first(), is_new(FxBuildHasher.hash_one(lines)));
+
+        let description = description(jobs.first(), is_new(lines));
         notes.share_vars(&description, |name| {
             jobs.is_empty() || description.refers_to(name)
         });

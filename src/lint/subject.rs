@@ -11,13 +11,10 @@ use super::report::{Finding, Report};
 use super::rule::Rule;
 use crate::flow::transfers;
 use crate::settings::Settings;
-use crate::syntax::classad::{self, Expression};
+
 use crate::syntax::dag::Var;
 use crate::syntax::{Span, Text};
-use crate::workflow::{self, CLUSTER, Job, Node, NodeId, Transfer, UNKNOWN, Universe, Workflow};
-
-/// A description, and how many assignments a node reached in it.
-type Lines = (Option<workflow::DescriptionId>, usize);
+use crate::workflow::{self, Job, Node, NodeId, Transfer, UNKNOWN, Universe, Workflow};
 
 /// Answers that a run of neighbouring nodes is likely to need again.
 #[derive(Default)]
@@ -25,7 +22,7 @@ pub struct Memo {
     pub seen: RefCell<FxHashSet<u64>>,
     entries: RefCell<FxHashMap<Text, Entry>>,
     listings: RefCell<FxHashMap<Text, Arc<[Text]>>>,
-    mentions: RefCell<FxHashMap<Lines, FxHashSet<Text>>>,
+    mentions: RefCell<FxHashMap<u64, FxHashSet<Text>>>,
 }
 
 /// A submit description, as one node evaluated it.
@@ -37,6 +34,8 @@ pub struct Description<'a> {
     pub first_job: Option<&'a Job>,
     pub vars: &'a [Var],
     pub notes: &'a workflow::Notes,
+    /// A hash of the description and of the assignments that the node reached in it.
+    pub lines: u64,
     /// No neighbouring node has shown the same lines.
     pub is_new: bool,
     /// The `VARS ALL_NODES` statements, sorted.
@@ -72,9 +71,9 @@ impl Description<'_> {
             return true;
         }
         let mut mentions = self.memo.mentions.borrow_mut();
-        let key = (self.node.description_id(), self.notes.assignments.len());
+
         mentions
-            .entry(key)
+            .entry(self.lines)
             .or_insert_with(|| self.mentioned_macros())
             .contains(&name)
     }
@@ -177,74 +176,5 @@ impl Queued<'_> {
             .iter()
             .find(|name| others.binary_search(name).is_ok())
             .cloned()
-    }
-}
-
-/// A submit command or attribute with its expanded value.
-pub struct Command<'a> {
-    /// Canonical and in lower case, or `MY.Name`.
-    pub name: &'a str,
-    pub text: &'a str,
-    pub span: Span,
-    /// For a command that takes an expression, if its text is known.
-    pub expression: Option<Result<Expression<'a>, classad::Error>>,
-    pub job: &'a Job,
-}
-
-const EXPRESSIONS: [&str; 26] = [
-    "allowed_execute_duration",
-    "allowed_job_duration",
-    "concurrency_limits_expr",
-    "deferral_time",
-    "job_lease_duration",
-    "job_max_vacate_time",
-    "keep_claim_idle",
-    "leave_in_queue",
-    "max_job_retirement_time",
-    "max_transfer_input_mb",
-    "max_transfer_output_mb",
-    "next_job_start_delay",
-    "noop_job",
-    "on_exit_hold",
-    "on_exit_hold_reason",
-    "on_exit_hold_subcode",
-    "on_exit_remove",
-    "periodic_hold",
-    "periodic_hold_reason",
-    "periodic_hold_subcode",
-    "periodic_release",
-    "periodic_remove",
-    "periodic_vacate",
-    "rank",
-    "requirements",
-    "want_graceful_removal",
-];
-
-impl<'a> Command<'a> {
-    pub fn new(name: &'a str, text: &'a str, span: Span, job: &'a Job) -> Self {
-        let is_custom_request = name.starts_with("request_")
-            && !matches!(name, "request_gpu_memory" | "request_gpus_memory");
-        let takes_one = name.starts_with("MY.")
-            || is_custom_request
-            || name == "require_gpus"
-            || name == "retry_until"
-            || EXPRESSIONS.contains(&name);
-        let mut command = Self {
-            name,
-            text,
-            span,
-            expression: None,
-            job,
-        };
-        command.expression = (takes_one && command.is_known()).then(|| Expression::parse(text));
-        command
-    }
-
-    pub fn is_known(&self) -> bool {
-        !self.text.contains([UNKNOWN, CLUSTER])
-    }
-
-    pub fn is_attribute(&self) -> bool {
-        self.name.starts_with("MY.")
     }
 }

@@ -1,7 +1,5 @@
 //! Whether something that runs earlier could make a file. This decides what is certain.
 
-use std::iter::successors;
-
 use super::context::{Context, WRITERS_EXAMINED};
 use super::rules::misplaced_input;
 use crate::flow::{Access, Kind, Mode, Traits, path};
@@ -74,7 +72,7 @@ impl<'a> Need<'a> {
     }
 
     pub fn supply(&self, context: &Context) -> Supply {
-        let holders = successors(path::parent(self.path), |dir| path::parent(dir));
+        let holders = path::above(self.path);
         let mut holders = holders.filter_map(|dir| context.flow.find(dir));
         if self.is_declared(context)
             || holders.any(|dir| self.follows_any(context, context.flow.writers(dir)))
@@ -128,7 +126,7 @@ impl<'a> Need<'a> {
 
     /// Automatic outputs are files at the top of `initialdir`; a `dir/` can bring whole trees.
     fn could_arrive_unlisted(&self, context: &Context) -> bool {
-        let dirs = successors(path::parent(self.path), |dir| path::parent(dir));
+        let dirs = path::above(self.path);
         dirs.enumerate().any(|(depth, dir)| {
             let is_flat = depth == 0 && !self.directory;
             let trees = &context.notes.returns_trees;
@@ -180,7 +178,7 @@ impl<'a> Need<'a> {
         if !follows_a_job || self.path.starts_with('/') {
             return follows_a_job;
         }
-        let places = successors(Some(self.path), |dir| path::parent(dir));
+        let places = path::ancestors(self.path);
         let named = places.filter_map(|place| context.notes.absolute_arguments.get(place));
         let mut nodes = named.flatten().enumerate();
         nodes.any(|(index, &earlier)| {

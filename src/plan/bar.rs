@@ -1,6 +1,6 @@
 //! What keeps one node out of every group.
 
-use super::blocker::{Blocker, Reason as Blocked};
+use super::blocker::{Blocked, Blocker};
 use super::reason::Reason;
 use super::{Decision, MAX_NODE_JOBS};
 use crate::workflow::{NodeId, NodeKind, Unseen, is_url};

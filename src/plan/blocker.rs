@@ -1,9 +1,6 @@
-//! What keeps a job out of the runner, and two jobs out of one group. Hooks ask again when they
-//! bind a group, since files may have changed.
+//! What keeps a job out of the runner. Hooks ask again when they bind a group, since files may
+//! have changed.
 
-use std::hash::{Hash, Hasher};
-
-use rustc_hash::FxHasher;
 use smallvec::SmallVec;
 
 use super::commands::{Treatment, treatment};
@@ -11,7 +8,7 @@ use crate::syntax::{Span, Text};
 use crate::workflow::{CLUSTER, Job, Transfer, UNKNOWN, Universe, Value, is_url};
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
-pub enum Reason {
+pub enum Blocked {
     #[error("it runs in a universe other than vanilla, container or docker")]
     Universe,
     #[error("it has no executable of its own, so its image's entry point runs")]
@@ -22,9 +19,11 @@ pub enum Reason {
     Unknown,
     #[error("the runner does not reproduce how HTCondor transfers `{0}`")]
     Path(Text),
-    /// The name is what `may_differ` takes, except for the universe, image and transfer mode.
+    /// The name is what `may_differ` takes, except for the universe and the transfer mode.
     #[error("the two differ in `{0}`")]
     Differs(Text),
+    #[error("the two differ in their image")]
+    Image,
     #[error("both use $(Cluster), which would be one number in a group")]
     Cluster,
 }
@@ -32,11 +31,11 @@ pub enum Reason {
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("{reason}")]
 pub struct Blocker {
-    pub reason: Reason,
+    pub reason: Blocked,
     pub span: Span,
 }
 
-fn blocked<T>(reason: Reason, span: Span) -> Result<T, Blocker> {
+fn blocked<T>(reason: Blocked, span: Span) -> Result<T, Blocker> {
     Err(Blocker { reason, span })
 }
 
@@ -55,8 +54,11 @@ pub fn check_alone(job: &Job) -> Result<(), Blocker> {
         .command("when_to_transfer_output")
         .filter(|when| when.text.eq_ignore_ascii_case("ON_SUCCESS"));
     match (job.command("success_exit_code"), on_success) {
-        (Some(code), None) => blocked(Reason::Command("success_exit_code".into()), code.span),
-        (None, Some(when)) => blocked(Reason::Command("when_to_transfer_output".into()), when.span),
+        (Some(code), None) => blocked(Blocked::Command("success_exit_code".into()), code.span),
+        (None, Some(when)) => blocked(
+            Blocked::Command("when_to_transfer_output".into()),
+            when.span,
+        ),
         _ => Ok(()),
     }
 }
@@ -71,14 +73,14 @@ fn check_with(job: &Job, blocks: fn(Treatment) -> bool) -> Result<(), Blocker> {
         job.universe,
         Universe::Vanilla | Universe::Container | Universe::Docker
     ) {
-        return blocked(Reason::Universe, job.span);
+        return blocked(Blocked::Universe, job.span);
     }
     let Some(executable) = &job.executable else {
-        return blocked(Reason::EntryPoint, job.span);
+        return blocked(Blocked::EntryPoint, job.span);
     };
     for (name, value) in &job.commands {
         if blocks(treatment(name, &value.text)) {
-            return blocked(Reason::Command(name.clone()), value.span);
+            return blocked(Blocked::Command(name.clone()), value.span);
         }
     }
     let passed_on = job
@@ -88,11 +90,11 @@ fn check_with(job: &Job, blocks: fn(Treatment) -> bool) -> Result<(), Blocker> {
         .chain(&job.image);
     let mut values = seen_by_program(job).chain(paths(job)).chain(passed_on);
     if let Some(value) = values.find(|value| value.text.contains([UNKNOWN, '\u{fffd}'])) {
-        return blocked(Reason::Unknown, value.span);
+        return blocked(Blocked::Unknown, value.span);
     }
     let odd = odd_path(job, executable);
     odd.map_or(Ok(()), |path| {
-        blocked(Reason::Path(path.text.clone()), path.span)
+        blocked(Blocked::Path(path.text.clone()), path.span)
     })
 }
 
@@ -170,12 +172,12 @@ fn odd_path<'a>(job: &'a Job, executable: &'a Value) -> Option<&'a Value> {
         .or_else(|| job.remaps.iter().find(odd_remap).map(|(_, target)| target))
 }
 
-fn seen_by_program(job: &Job) -> impl Iterator<Item = &Value> {
+pub(super) fn seen_by_program(job: &Job) -> impl Iterator<Item = &Value> {
     let environment = job.environment.iter().map(|(_, value)| value);
     job.arguments.iter().chain(environment)
 }
 
-fn written_paths(job: &Job) -> impl Iterator<Item = &Value> {
+pub(super) fn written_paths(job: &Job) -> impl Iterator<Item = &Value> {
     let remapped = job.remaps.iter().map(|(_, target)| target);
     let streams = job.stdout.iter().chain(&job.stderr);
     job.outputs.iter().flatten().chain(remapped).chain(streams)
@@ -188,113 +190,4 @@ fn paths(job: &Job) -> impl Iterator<Item = &Value> {
         .flatten()
         .chain(&job.inputs)
         .chain(written_paths(job))
-}
-
-/// All that two steps of a job must agree on, with the line that says it.
-fn shared_terms<'a>(
-    job: &'a Job,
-    may_differ: &'a [String],
-) -> impl Iterator<Item = (&'a str, &'a str, Span)> {
-    let expressions = job
-        .request_expressions()
-        .map(|(name, text)| (name, text, job.span));
-    let commands = job.commands.iter().filter_map(|(name, value)| {
-        let shared = treatment(name, &value.text) == Treatment::Shared;
-        shared.then_some((name.as_str(), value.text.as_str(), value.span))
-    });
-    let excused = |name: &str| {
-        let mut names = may_differ.iter();
-        names.any(|other| bare_name(other).eq_ignore_ascii_case(bare_name(name)))
-    };
-    let image = job
-        .image
-        .iter()
-        .map(|image| ("the image", image.text.as_str(), image.span));
-    image
-        .chain(expressions)
-        .chain(commands.filter(move |(name, ..)| !excused(name)))
-}
-
-fn bare_name(name: &str) -> &str {
-    let name = name.trim_start_matches('+');
-    name.strip_prefix("MY.").unwrap_or(name)
-}
-
-fn kind(job: &Job) -> (bool, Transfer) {
-    (job.universe == Universe::Docker, job.transfer)
-}
-
-/// Equal for two jobs that have no [`difference`].
-pub fn signature(job: &Job, may_differ: &[String]) -> u64 {
-    let mut hasher = FxHasher::default();
-    kind(job).hash(&mut hasher);
-    for (name, value, _) in shared_terms(job, may_differ) {
-        name.bytes()
-            .for_each(|byte| hasher.write_u8(byte.to_ascii_lowercase()));
-        value.hash(&mut hasher);
-    }
-    hasher.finish()
-}
-
-/// Why one queued job cannot stand for both.
-pub fn difference(first: &Job, second: &Job, may_differ: &[String]) -> Option<Blocker> {
-    let differs = |name: &str, span| {
-        Some(Blocker {
-            reason: Reason::Differs(name.into()),
-            span,
-        })
-    };
-    if kind(first).0 != kind(second).0 {
-        return differs("universe", second.span);
-    }
-    if first.transfer != second.transfer {
-        return differs("should_transfer_files", second.span);
-    }
-    let lacking = |job, other| {
-        shared_terms(job, may_differ).find(|&(name, value, _)| {
-            let mut terms = shared_terms(other, may_differ);
-            !terms.any(|term| term.0.eq_ignore_ascii_case(name) && term.1 == value)
-        })
-    };
-    let (name, _, span) = lacking(second, first).or_else(|| lacking(first, second))?;
-    differs(name, span)
-}
-
-/// How a job depends on having a cluster number of its own. Empty for most jobs.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct ClusterUse {
-    /// The program sees the number, and may name files after it.
-    told: Option<Span>,
-    paths: Vec<Value>,
-}
-
-impl ClusterUse {
-    pub fn of(job: &Job) -> Self {
-        let uses = |value: &&Value| value.text.contains(CLUSTER);
-        Self {
-            told: seen_by_program(job).find(uses).map(|value| value.span),
-            paths: written_paths(job).filter(uses).cloned().collect(),
-        }
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.told.is_none() && self.paths.is_empty()
-    }
-
-    /// Compares last components only, since directories may be links to one another.
-    pub fn collision(&self, other: &Self) -> Option<Blocker> {
-        fn name(path: &Value) -> &str {
-            path.text.rsplit('/').next().unwrap_or_default()
-        }
-        let mut paths = other.paths.iter();
-        let same_path = paths.find(|path| self.paths.iter().any(|own| name(own) == name(path)));
-        let span = self
-            .told
-            .and(other.told)
-            .or(same_path.map(|path| path.span))?;
-        Some(Blocker {
-            reason: Reason::Cluster,
-            span,
-        })
-    }
 }

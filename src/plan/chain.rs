@@ -58,7 +58,8 @@ pub fn extend(facts: &Facts, partition: &mut Partition, leader: NodeId) {
 }
 
 /// The node that waits for the whole unit and nothing else, and that everything after the unit
-/// waits for. The members before `fresh` precede that one, and so do their children follow it.
+/// waits for. Members before `fresh` need no look: they precede the member at `fresh`, and their
+/// children outside the unit follow it.
 fn successor(facts: &Facts, partition: &Partition, unit: &Unit, fresh: usize) -> Option<NodeId> {
     let ancestry = &facts.flow.ancestry;
     let members = &unit.nodes[fresh..];
@@ -95,7 +96,7 @@ fn successor(facts: &Facts, partition: &Partition, unit: &Unit, fresh: usize) ->
             .all(|&member| ancestry.is_ancestor(member, next))
         && parents
             .iter()
-            .all(|&parent| is_member(parent) || facts.precedes(parent, root))
+            .all(|&parent| is_member(parent) || facts.has_succeeded_before(parent, root))
         && waiting
             .iter()
             .all(|&child| child == next || facts.is_before(next, child));

@@ -18,7 +18,7 @@ const SHARED: &[&str] = &[
     "accounting_group_user",
     "concurrency_limits",
     "concurrency_limits_expr",
-    "coresize",
+    "core_size",
     "cuda_version",
     "docker_network_type",
     "docker_pull_policy",
@@ -168,5 +168,16 @@ pub fn treatment(name: &str, value: &str) -> Treatment {
             Treatment::Shared
         }
         _ => Treatment::Blocks,
+    }
+}
+
+#[test]
+fn commands_are_listed_under_the_names_that_jobs_hold() {
+    use crate::syntax::commands::{Meaning, lookup};
+    for &listed in SHARED.iter().chain(LABELS) {
+        match lookup(listed) {
+            Meaning::Command { name, .. } => assert_eq!(name, listed),
+            meaning => assert_ne!(meaning, Meaning::Macro, "{listed}"),
+        }
     }
 }

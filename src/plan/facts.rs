@@ -2,21 +2,20 @@
 
 use std::sync::OnceLock;
 
-use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::bar::Bar;
+use super::long_lists::LongLists;
 use super::profile::Profile;
-use crate::flow::{Disk, Edges, FileId, Flow, Hints, Kind, Options, Sizes, Traits, path};
+use super::scripts::Scripts;
+use crate::flow::{Disk, Edges, FileId, Flow, Hints, Kind, Sizes, Traits, path};
 use crate::settings::{PoolShape, Settings};
 use crate::syntax::Text;
 use crate::workflow::{NodeId, NodeKind, Workflow};
 
 /// A node with more parents or children than this is a hub, and is never fused across them.
 const MOST_NEIGHBOURS: usize = 128;
-
-const MOST_SCRIPTS: usize = 64;
 
 pub type Nodes = SmallVec<[NodeId; 4]>;
 
@@ -43,12 +42,16 @@ pub struct Facts<'w> {
     throttled: FxHashSet<Text>,
     /// Some ancestor may have failed or not yet run when a node starts.
     loosely_ordered: bool,
+    /// The children of WEAK links.
+    weak_children: FxHashSet<NodeId>,
+    /// For a node with more links into it than a hub has parents: the first with the same links.
+    first_alike: FxHashMap<NodeId, NodeId>,
     /// The traits of the nodes that come after all others, or run beside them.
     pub last_traits: Traits,
     /// The DAG lists or counts its nodes, so none can be added.
     observed: bool,
-    /// The text of the scripts that run on the access point.
-    script_texts: String,
+    pub(super) scripts: Scripts,
+    pub(super) long_lists: LongLists,
     pub(super) remaining: OnceLock<super::estimate::Remaining>,
 }
 
@@ -62,10 +65,7 @@ impl<'w> Facts<'w> {
         let mut profiles = Vec::with_capacity(workflow.nodes.len());
         let flow = Flow::scan(
             workflow,
-            Options {
-                hints: Some(hints),
-                skip_arguments: false,
-            },
+            Some(hints),
             |kept: &mut Vec<Profile>, id, jobs| kept.push(Profile::new(workflow, hints, id, jobs)),
             |kept| profiles.extend(kept),
         );
@@ -89,20 +89,20 @@ impl<'w> Facts<'w> {
         for (profile, &depth) in profiles.iter().zip(&depths) {
             widths[depth as usize] = widths[depth as usize].saturating_add(profile.job_count);
         }
-        let unordered = (0..workflow.nodes.len() as u32)
-            .map(NodeId)
-            .filter(|&node| {
-                matches!(
-                    workflow.node(node).kind,
-                    NodeKind::Final | NodeKind::Service
-                )
-            });
+        let unordered = workflow.ids().filter(|&node| {
+            matches!(
+                workflow.node(node).kind,
+                NodeKind::Final | NodeKind::Service
+            )
+        });
+        let sizes = Sizes::new(&flow, &edges, hints.settings, disk);
+        let long_lists = LongLists::new(&flow, &sizes);
         Self {
             last_traits: unordered.fold(Traits::NONE, |traits, node| traits | flow.traits(node)),
             workflow,
             settings: hints.settings,
             pool,
-            sizes: Sizes::new(&flow, &edges, hints.settings, disk),
+            sizes,
             flow,
             edges,
             profiles,
@@ -110,14 +110,23 @@ impl<'w> Facts<'w> {
             widths,
             throttled: throttled(workflow),
             loosely_ordered: is_loosely_ordered(workflow),
+            weak_children: workflow
+                .graph
+                .links()
+                .filter(|link| link.weak)
+                .flat_map(|link| link.children)
+                .copied()
+                .collect(),
+            first_alike: first_alike(workflow),
             observed: super::is_observed(workflow),
-            script_texts: script_texts(workflow, hints.settings, disk),
+            long_lists,
+            scripts: Scripts::read(workflow, hints.settings, disk),
             remaining: OnceLock::new(),
         }
     }
 
     pub fn nodes(&self) -> impl Iterator<Item = NodeId> + Clone + use<> {
-        (0..self.profiles.len() as u32).map(NodeId)
+        self.workflow.ids()
     }
 
     pub fn profile(&self, node: NodeId) -> &Profile {
@@ -173,13 +182,10 @@ impl<'w> Facts<'w> {
     }
 
     /// Whether `other` has certainly succeeded by the time that `root` starts.
-    pub fn precedes(&self, other: NodeId, root: NodeId) -> bool {
-        let graph = &self.workflow.graph;
+    pub fn has_succeeded_before(&self, other: NodeId, root: NodeId) -> bool {
         self.workflow.node(other).done
             || if self.loosely_ordered {
-                let is_strong = |&link: &u32| !graph.link(link).weak;
-                self.flow.ancestry.is_parent(other, root)
-                    && graph.links_into(root).iter().all(is_strong)
+                self.flow.ancestry.is_parent(other, root) && !self.weak_children.contains(&root)
             } else {
                 self.depth(other) < self.depth(root) && self.is_before(other, root)
             }
@@ -187,15 +193,20 @@ impl<'w> Facts<'w> {
 
     /// Equal for nodes with the same parents. `None` if a leading node could not be given them.
     pub fn parentage(&self, node: NodeId) -> Option<SmallVec<[u32; 4]>> {
-        let graph = &self.workflow.graph;
-        let links = graph.links_into(node);
-        let is_plain = |&link: &u32| !graph.link(link).weak;
-        if self.observed || self.workflow.node(node).scope != 0 || !links.iter().all(is_plain) {
+        if self.observed
+            || self.workflow.node(node).scope != 0
+            || self.weak_children.contains(&node)
+        {
             return None;
         }
-        Some(match self.parents(node) {
-            Some(parents) => parents.iter().map(|parent| parent.0).collect(),
-            None => links.iter().copied().chain([u32::MAX]).collect(),
+        // The marks at the end keep the three forms apart.
+        Some(if let Some(first) = self.first_alike.get(&node) {
+            smallvec![first.0, u32::MAX, u32::MAX]
+        } else if let Some(parents) = self.parents(node) {
+            parents.iter().map(|parent| parent.0).collect()
+        } else {
+            let links = self.workflow.graph.links_into(node);
+            links.iter().copied().chain([u32::MAX]).collect()
         })
     }
 
@@ -211,13 +222,6 @@ impl<'w> Facts<'w> {
             .fold(0, u64::saturating_add)
     }
 
-    /// Whether a script's own text holds the file's name or its extension, as a glob would.
-    pub fn scripts_hint_at(&self, file: FileId) -> bool {
-        let name = path::name(self.flow.path(file));
-        self.script_texts
-            .contains(name.rfind('.').map_or(name, |dot| &name[dot..]))
-    }
-
     pub fn is_called_temporary(&self, file: FileId) -> bool {
         self.settings
             .temporary
@@ -226,7 +230,8 @@ impl<'w> Facts<'w> {
     }
 
     pub fn are_together(&self, first: NodeId, second: NodeId) -> bool {
-        self.profile(first).club.is_some() && self.profile(first).club == self.profile(second).club
+        self.profile(first).together_list.is_some()
+            && self.profile(first).together_list == self.profile(second).together_list
     }
 }
 
@@ -234,7 +239,7 @@ fn is_plan_an_input(flow: &Flow, profiles: &[Profile]) -> bool {
     let request = &flow.workflow.request;
     let run_dir = flow.workflow.run_dir();
     let dag = path::resolve("", run_dir, &request.files[0].to_string_lossy());
-    let above = std::iter::successors(path::parent(&dag), |dir| path::parent(dir));
+    let above = path::above(&dag);
     let spelled = above.map(|dir| path::resolve(run_dir, "", dir));
     let upward =
         (1..run_dir.matches('/').count()).map(|levels| vec![".."; levels].join("/").into());
@@ -243,30 +248,6 @@ fn is_plan_an_input(flow: &Flow, profiles: &[Profile]) -> bool {
         .filter_map(|dir| flow.find(&dir))
         .flat_map(|dir| flow.readers(dir));
     readers.any(|read| read.kind == Kind::Input && profiles[read.node.index()].transfers)
-}
-
-fn script_texts(workflow: &Workflow, settings: &Settings, disk: &dyn Disk) -> String {
-    let run_dir = workflow.run_dir();
-    let scripts = workflow.nodes.iter().flat_map(|node| {
-        let control = node.control();
-        let scripts = control
-            .pre
-            .iter()
-            .chain(&control.post)
-            .filter(|_| !settings.node(&node.name).safe_scripts);
-        // The second word is the script where the first is its interpreter.
-        scripts
-            .flat_map(|script| script.words.iter().take(2))
-            .map(move |word| (&node.dir, word))
-    });
-    let paths = scripts
-        .unique()
-        .map(|(dir, word)| path::resolve(run_dir, &path::resolve(run_dir, "", dir), word));
-    paths
-        .filter_map(|path| disk.text(&path))
-        .unique()
-        .take(MOST_SCRIPTS)
-        .collect()
 }
 
 fn depths(workflow: &Workflow) -> Vec<u32> {
@@ -285,6 +266,16 @@ fn depths(workflow: &Workflow) -> Vec<u32> {
         }
     }
     of_nodes
+}
+
+fn first_alike(workflow: &Workflow) -> FxHashMap<NodeId, NodeId> {
+    let mut firsts = FxHashMap::default();
+    let linked = workflow
+        .ids()
+        .map(|node| (node, workflow.graph.links_into(node)));
+    let hubs = linked.filter(|(_, links)| links.len() > MOST_NEIGHBOURS);
+    hubs.map(|(node, links)| (node, *firsts.entry(links).or_insert(node)))
+        .collect()
 }
 
 fn throttled(workflow: &Workflow) -> FxHashSet<Text> {

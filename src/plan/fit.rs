@@ -1,8 +1,7 @@
 //! Whether some nodes may be one job. Whether that pays is for others to say.
 
-use rustc_hash::FxHashSet;
-
 use super::facts::Facts;
+use super::long_lists::{files_kib, url_inputs};
 use super::profile::Resources;
 use super::{MAX_GROUP_NODES, capacity};
 use crate::flow::{Kind, Mode, Traits};
@@ -192,18 +191,14 @@ pub fn resources(facts: &Facts, nodes: &[NodeId]) -> Resources {
 }
 
 fn fetches_no_more(facts: &Facts, node: NodeId, root: NodeId) -> bool {
-    let urls = |node| {
-        let inputs = facts
-            .flow
-            .of_node(node)
-            .iter()
-            .filter(|access| access.kind == Kind::Input);
-        inputs
-            .map(|access| access.file)
-            .filter(|&file| facts.flow.is_url(file))
+    let is_fetched = |url| {
+        let read = facts.flow.access_by(root, url, Mode::Read);
+        read.is_some_and(|read| read.kind == Kind::Input)
     };
-    let fetched: FxHashSet<_> = urls(root).collect();
-    urls(node).all(|url| fetched.contains(&url))
+    match facts.long_lists.get(node) {
+        Some(list) => list.urls.iter().copied().all(is_fetched),
+        None => url_inputs(&facts.flow, node).all(is_fetched),
+    }
 }
 
 /// Whether a request that no single member makes is known to match somewhere.
@@ -250,27 +245,25 @@ fn wastes(facts: &Facts, nodes: &[NodeId], request: Resources) -> bool {
 /// Room for the largest step in each lane and for every file of the job, where all sizes are
 /// known and that is less than the requests together.
 pub fn disk_kib(facts: &Facts, nodes: &[NodeId], lanes: u32) -> Option<u64> {
-    let mut files = Vec::new();
-    for &node in nodes {
-        if facts.flow.traits(node).any(Traits::AUTOMATIC) || facts.profile(node).job_count > 1 {
-            return None;
-        }
-        for access in facts.flow.of_node(node) {
-            let is_stream = matches!(access.kind, Kind::Stdout | Kind::Stderr);
-            match facts.sizes.bytes(access.file) {
-                _ if access.kind.mode() == Mode::Mention => {}
-                Some(bytes) => files.push((access.file, bytes)),
-                None if is_stream && facts.flow.readers(access.file).len() == 0 => {}
-                None => return None,
-            }
-        }
+    let (flow, sizes) = (&facts.flow, &facts.sizes);
+    let is_open = |&node: &NodeId| {
+        flow.traits(node).any(Traits::AUTOMATIC) || facts.profile(node).job_count > 1
+    };
+    if nodes.iter().any(is_open) {
+        return None;
     }
-    files.sort_unstable();
-    files.dedup();
-    let files_kib = files
-        .iter()
-        .map(|(_, bytes)| bytes.div_ceil(1024))
-        .fold(0, u64::saturating_add);
+    let longest = *nodes.iter().max_by_key(|&&node| flow.of_node(node).len())?;
+    let files_kib = match facts.long_lists.get(longest) {
+        Some(list) => {
+            let others = nodes.iter().copied().filter(|&node| node != longest);
+            let is_new = |file| {
+                !flow.reads(longest, file) && flow.access_by(longest, file, Mode::Write).is_none()
+            };
+            list.files_kib?
+                .saturating_add(files_kib(flow, sizes, others, is_new)?)
+        }
+        None => files_kib(flow, sizes, nodes.iter().copied(), |_| true)?,
+    };
     let requests = nodes.iter().map(|&node| facts.profile(node).disk_kib);
     let steps_kib = requests.clone().max()?.saturating_mul(lanes.max(1).into());
     let needed = steps_kib.saturating_add(files_kib);

@@ -8,7 +8,7 @@
 
 use std::cmp::Reverse;
 
-use super::facts::Facts;
+use super::facts::{Facts, distinct};
 use super::partition::{Basis, Partition, Unit};
 use super::{MAX_GROUP_NODES, chain, estimate, fit};
 use crate::workflow::NodeId;
@@ -117,16 +117,14 @@ fn ready_children(
         .iter()
         .filter_map(|&member| facts.children(member))
         .flatten();
-    let mut children: Vec<_> = children
-        .filter(|&child| partition.heads_open_unit(child) && !is_member(child))
-        .collect();
-    children.sort_unstable();
-    children.dedup();
+    let children =
+        distinct(children.filter(|&child| partition.heads_open_unit(child) && !is_member(child)));
     let weighed = children.into_iter().filter_map(|child| {
         let parents = facts.parents(child)?;
         let bytes = tie(facts, child, basis, is_member)?;
-        let is_ready =
-            |&parent: &NodeId| is_member(parent) || facts.precedes(parent, merged.nodes[0]);
+        let is_ready = |&parent: &NodeId| {
+            is_member(parent) || facts.has_succeeded_before(parent, merged.nodes[0])
+        };
         (is_open(facts, partition.unit(child), basis) && parents.iter().all(is_ready))
             .then_some((Reverse(bytes), child))
     });

@@ -8,7 +8,7 @@
 
 use std::cmp::Reverse;
 
-use super::facts::Facts;
+use super::facts::{Facts, distinct};
 use super::partition::{Basis, Partition, Unit};
 use super::{chain, estimate, fit, fork};
 use crate::workflow::NodeId;
@@ -48,13 +48,8 @@ fn choose(facts: &Facts, partition: &Partition, child: NodeId, basis: Basis) -> 
         return None;
     }
     let parents = facts.parents(child).filter(|parents| parents.len() > 1)?;
-    let mut leaders: Vec<NodeId> = parents
-        .iter()
-        .map(|&parent| partition.leader(parent))
-        .collect();
-    leaders.sort_unstable();
-    leaders.dedup();
-    leaders.retain(|&leader| fork::is_open(facts, partition.unit(leader), basis));
+    let mut leaders = distinct(parents.iter().map(|&parent| partition.leader(parent)));
+    leaders.retain(|&mut leader| fork::is_open(facts, partition.unit(leader), basis));
     let tie = |leader| fork::tie(facts, child, basis, |node| partition.leader(node) == leader);
     let mut tied: Vec<_> = leaders
         .into_iter()
@@ -88,7 +83,7 @@ fn weigh(
     let (root, sibling_count) = (leaders[0], leaders.len());
     let (mut awaited, mut wait) = (Vec::new(), 0.0f32);
     for parent in facts.parents(child)? {
-        if leaders.contains(&partition.leader(parent)) || facts.precedes(parent, root) {
+        if leaders.contains(&partition.leader(parent)) || facts.has_succeeded_before(parent, root) {
             continue;
         }
         let other = partition.unit(parent);
@@ -96,7 +91,7 @@ fn weigh(
         let starts_as_early = facts
             .parents(other.nodes[0])?
             .iter()
-            .all(|&above| facts.precedes(above, root));
+            .all(|&above| facts.has_succeeded_before(above, root));
         let is_plain = facts.profile(parent).can_be_placed()
             && !partition.awaited.contains_key(&other.nodes[0]);
         if !is_timed
@@ -151,7 +146,7 @@ fn waits_only_through(
     for &follower in &partition.unit(child).nodes[1..] {
         for parent in facts.parents(follower).unwrap_or_default() {
             let leader = partition.leader(parent);
-            if leader == child || leader == root || facts.precedes(parent, root) {
+            if leader == child || leader == root || facts.has_succeeded_before(parent, root) {
                 continue;
             } else if !others.contains(&leader) {
                 return false;

@@ -25,18 +25,6 @@ pub enum Unpaired {
     Unrelated(u32),
 }
 
-/// For each job of `first`, the index of its partner in `second`. The directories are the nodes'.
-pub fn pair(
-    first: &[Job],
-    first_dir: &str,
-    second: &[Job],
-    second_dir: &str,
-) -> Result<Vec<u32>, Unpaired> {
-    let mut pairing = Pairing::new("");
-    pairing.push(first, first_dir)?;
-    pairing.push(second, second_dir)
-}
-
 /// Pairs a whole chain of nodes, so that a job also needs nothing from a stranger two nodes back.
 pub struct Pairing<'a> {
     run_dir: &'a str,
@@ -99,7 +87,7 @@ impl<'a> Pairing<'a> {
             .iter()
             .filter(|(_, access)| access.kind.mode() == Mode::Read)
         {
-            let around = std::iter::successors(Some(read.as_str()), |path| path::parent(path));
+            let around = path::ancestors(read.as_str());
             let writers = around.filter_map(|path| self.written.get(path));
             for &writer in writers.chain(self.written_under.get(read)) {
                 match writer {
@@ -125,7 +113,7 @@ impl<'a> Pairing<'a> {
             .filter(|(_, access)| access.kind.mode() == Mode::Write)
         {
             claim(&mut self.written, written);
-            for dir in std::iter::successors(path::parent(written), |dir| path::parent(dir)) {
+            for dir in path::above(written) {
                 claim(&mut self.written_under, dir);
             }
         }

@@ -3,7 +3,8 @@
 use itertools::Itertools;
 
 use super::bar::Bar;
-use super::blocker::{self, ClusterUse};
+use super::cluster::ClusterUse;
+use super::{blocker, likeness};
 use crate::flow::{Hints, Needs, path, transfers};
 use crate::settings::Settings;
 use crate::workflow::{Amount, Job, NodeId, NodeKind, Transfer, Unseen, Workflow, is_url};
@@ -44,7 +45,7 @@ pub struct Profile {
     /// From the submit file, where it beats the DAG's PRIORITY.
     pub priority: Option<i32>,
     /// The first list of `together` that names the node.
-    pub club: Option<u16>,
+    pub together_list: Option<u16>,
     /// Files move, at least on some machines.
     pub transfers: bool,
     pub always_transfers: bool,
@@ -74,16 +75,19 @@ impl Profile {
         let runtime = settings
             .runtime(&node.name)
             .or_else(|| hints.learned.runtime(workflow, id));
-        let mut clubs = settings.together.iter();
-        let club =
-            clubs.position(|club| club.iter().any(|pattern| pattern.matches_name(&node.name)));
+        let mut together_lists = settings.together.iter();
+        let together_list = together_lists.position(|together_list| {
+            together_list
+                .iter()
+                .any(|pattern| pattern.matches_name(&node.name))
+        });
         let mut profile = Self {
             seconds: if node.noop || node.done {
                 Some(0.0)
             } else {
                 runtime.map(|time| time.as_secs_f32())
             },
-            club: club.map(|club| club as u16),
+            together_list: together_list.map(|together_list| together_list as u16),
             safe_scripts: stated.safe_scripts,
             portable: stated.portable,
             ..Self::default()
@@ -134,7 +138,7 @@ impl Profile {
                     jobs.iter().all(|job| blocker::check_alone(job).is_ok())
                         && jobs
                             .iter()
-                            .map(|job| blocker::signature(job, &stated.may_differ))
+                            .map(|job| likeness::signature(job, &stated.may_differ))
                             .all_equal()
                 }
                 _ => profile.bar.is_none(),
@@ -144,7 +148,7 @@ impl Profile {
     }
 
     fn add(&mut self, job: &Job, settings: &Settings, may_differ: &[String]) {
-        let signature = blocker::signature(job, may_differ);
+        let signature = likeness::signature(job, may_differ);
         if self.job_count == 0 {
             self.signature = signature;
             self.cluster = Some(ClusterUse::of(job))

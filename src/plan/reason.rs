@@ -1,7 +1,8 @@
 //! Obstacles in words, with the line that causes each and the settings that would lift it.
 
-use super::blocker::{self, Reason as Blocked};
+use super::blocker::Blocked;
 use super::fit::Obstacle;
+use super::likeness;
 use super::pairing::Unpaired;
 
 use super::yaml::{glob_for, literal, quoted, unnumbered};
@@ -207,7 +208,7 @@ impl Decision<'_> {
         let jobs = self.first_job(parent).zip(self.first_job(child));
         let next = |excused: &[String]| {
             jobs.as_ref()
-                .and_then(|(first, second)| blocker::difference(first, second, excused))
+                .and_then(|(first, second)| likeness::difference(first, second, excused))
         };
         let Some(first) = next(&excused) else {
             return Reason::new("differs", "the two differ in their submit commands");
@@ -217,17 +218,11 @@ impl Decision<'_> {
                 Blocked::Differs(name) if !excused.iter().any(|known| known == name) => {
                     excused.push(name.to_string())
                 }
-                Blocked::Differs(name) => {
-                    let kind = if name == "the image" {
-                        "image"
-                    } else {
-                        "differs"
-                    };
-                    return Reason::new(
-                        kind,
-                        blocker.to_string().replace("`the image`", "their image"),
-                    )
-                    .at(blocker.span);
+                Blocked::Differs(_) => {
+                    return Reason::new("differs", blocker.to_string()).at(blocker.span);
+                }
+                Blocked::Image => {
+                    return Reason::new("image", blocker.to_string()).at(blocker.span);
                 }
                 _ => break,
             }

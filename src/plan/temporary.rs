@@ -47,7 +47,8 @@ impl Intermediate {
             .fold(facts.last_traits, |traits, &node| {
                 traits | flow.downstream(node)
             });
-        let a_script_may_read_it = later.any(Traits::SCRIPTS) && facts.scripts_hint_at(self.file);
+        let a_script_may_read_it =
+            later.any(Traits::SCRIPTS) && facts.scripts.hint_at(flow.path(self.file));
         !self.in_place
             && !a_script_may_read_it
             && facts.profile(unit.nodes[0]).transfers

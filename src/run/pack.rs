@@ -12,11 +12,8 @@ use walkdir::WalkDir;
 
 use super::cache::Stamp;
 use super::site::short_digest;
+pub use crate::plan::many_files::{MANY_FILES, SMALL_BYTES};
 
-/// Fewer files than this travel by themselves.
-pub const MANY_FILES: usize = 48;
-/// Larger files gain nothing from a tarball.
-pub const SMALL_BYTES: u64 = 1 << 20;
 const SAMPLED_FILES: usize = 64;
 
 #[derive(Clone, Debug)]

@@ -117,6 +117,19 @@ pub struct Script {
     pub span: Span,
 }
 
+impl Script {
+    /// The words that may name its code: the program, and the script if that is an interpreter.
+    pub fn programs(&self) -> impl Iterator<Item = &Text> {
+        let is_env = self
+            .words
+            .first()
+            .is_some_and(|word| word.rsplit('/').next() == Some("env"));
+        let is_option = move |word: &Text| word.starts_with('-') || is_env && word.contains('=');
+        let operands = self.words.iter().filter(move |word| !is_option(word));
+        operands.take(2 + usize::from(is_env))
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Abort {
     pub on: i32,

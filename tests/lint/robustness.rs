@@ -30,6 +30,31 @@ fn diagnostics(text: &str, version: Version) -> Vec<Diagnostic> {
     check(&mut Workflow::load(request).unwrap(), options).diagnostics
 }
 
+#[test]
+fn a_silenced_mistake_is_not_worked_out_again_for_each_file() {
+    let files: String = (0..20_000).map(|n| format!("{n}.dat,")).collect();
+    let text = format!(
+        "JOB a job.sub\nJOB b job.sub\n--- job.sub\n# locality: ignore concurrent-writers\ntransfer_output_files = {files}"
+    );
+    let found = diagnostics(&text, Version::NEWEST);
+    assert!(
+        found
+            .iter()
+            .all(|found| found.rule.name != "concurrent-writers")
+    );
+}
+
+#[test]
+fn a_mistake_past_the_cap_is_counted_once() {
+    let pair = |n| format!("JOB a{n} {n}.sub\nJOB b{n} {n}.sub\n");
+    let submit = |n| format!("--- {n}.sub\ntransfer_output_files = {n}a.dat, {n}b.dat\n");
+    let text: String = (0..1001).map(pair).chain((0..1001).map(submit)).collect();
+    let found = diagnostics(&text, Version::NEWEST);
+    let notes = found.iter().flat_map(|found| &found.notes);
+    let counts: Vec<_> = notes.filter(|note| note.contains("not listed")).collect();
+    assert_eq!(counts, ["this rule found 1 more, which are not listed"]);
+}
+
 const SCRAPS: [&str; 24] = [
     "",
     "é",

@@ -181,3 +181,9 @@ fn a_node_can_be_left_alone() {
         0
     );
 }
+
+#[test]
+fn a_limit_on_core_files_only_has_to_agree() {
+    assert_eq!(link("coresize = 0", "core_size = 0", "").groups(), "a b");
+    check("coresize = 0", "coresize = 1", "", "differs", true);
+}

@@ -3,10 +3,10 @@
 //! A line `name: inputs > outputs | command | command` stands for a node and its submit file.
 //! Outputs of `?` are automatic. `a b -> c -> d` stands for PARENT lines. Other lines are DAG text.
 
-use std::fs;
 use std::path::Path;
+use std::{fs, io};
 
-use condor_locality::flow::{Hints, Learned, Size};
+use condor_locality::flow::{Disk, Hints, Learned, Size};
 use condor_locality::plan::{Decision, decide};
 use condor_locality::settings::{Machine, PoolShape, Settings};
 use condor_locality::syntax::Version;
@@ -140,17 +140,11 @@ impl Case {
     pub fn decide<T>(&self, look: impl FnOnce(&Decision) -> T) -> T {
         let workflow = Workflow::load(request(self.path())).unwrap();
         assert_eq!(workflow.problems, []);
-        let disk = |path: &str| {
-            self.on_disk
-                .iter()
-                .find(|file| file.0 == path)
-                .map(|file| file.1)
-        };
         let hints = Hints {
             settings: &self.settings,
             learned: &self.learned,
         };
-        look(&decide(&workflow, hints, &self.pool, &disk))
+        look(&decide(&workflow, hints, &self.pool, self))
     }
 
     /// Those of several nodes, such as `a b; c d x2`, where `x2` is the number of lanes.
@@ -189,6 +183,22 @@ impl Case {
             });
             described.collect()
         })
+    }
+}
+
+/// Sizes are those that the case states; texts are those that it wrote.
+impl Disk for Case {
+    fn size(&self, path: &str) -> Option<Size> {
+        self.on_disk
+            .iter()
+            .find(|file| file.0 == path)
+            .map(|file| file.1)
+    }
+
+    fn start_of(&self, path: &str, most_bytes: u64) -> io::Result<Vec<u8>> {
+        let mut bytes = fs::read(self.path().join(path)).unwrap_or_default();
+        bytes.truncate(most_bytes as usize);
+        Ok(bytes)
     }
 }
 

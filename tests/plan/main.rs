@@ -5,6 +5,7 @@ mod case;
 mod commands;
 mod flows;
 mod fusing;
+mod hubs;
 mod invariants;
 mod measures;
 mod pairs;

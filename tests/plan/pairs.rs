@@ -1,6 +1,6 @@
 //! Multi-job nodes fuse only where their jobs provably pair up.
 
-use condor_locality::plan::pairing::{Unpaired, pair};
+use condor_locality::plan::pairing::{Pairing, Unpaired};
 use condor_locality::workflow::NodeId;
 
 use crate::case::Case;
@@ -13,7 +13,9 @@ fn check(first: &str, second: &str, expected: Result<&[u32], Unpaired>) {
     let paired = case.decide(|decision| {
         let [first, second] =
             [0, 1].map(|node| decision.facts.workflow.jobs(NodeId(node)).unwrap());
-        pair(&first, "", &second, "")
+        let mut pairing = Pairing::new("");
+        pairing.push(&first, "")?;
+        pairing.push(&second, "")
     });
     assert_eq!(paired, expected.map(<[u32]>::to_vec));
 }

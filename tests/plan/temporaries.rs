@@ -148,3 +148,31 @@ fn predicted_bytes_leave_out_what_stays() {
     });
     assert_eq!(figures, [(214, 200, 1), (7, 0, 1)]);
 }
+
+#[test]
+fn a_file_returns_if_the_text_of_a_later_script_may_name_it() {
+    let fate = |others: usize, script: &str, text: &str| {
+        let chain = format!("a: > x.tmp\n b: x.tmp >\n c: >\n a -> b -> c\n SCRIPT {script}");
+        let case = Case::repeated(others, "n#: >\n SCRIPT POST n# other#", &chain);
+        (0..others).for_each(|n| case.write(&format!("other{n}"), &format!("echo {n}")));
+        case.write("look", text);
+        temporaries(case)
+    };
+    assert_eq!(fate(63, "POST c look", "true"), "x.tmp stays");
+    assert_eq!(fate(0, "POST c look", &"\0".repeat(1 << 20)), "x.tmp stays");
+    let long = "\n".repeat(1 << 20) + "cat x.tmp";
+    for (others, script, text) in [
+        (0, "POST c look", "cat x.tmp"),
+        (64, "POST c look", "cat x.tmp"),
+        (0, "POST c look", &long),
+        (0, "HOLD c look", "cat x.tmp"),
+        (0, "POST c sh -e look", "cat x.tmp"),
+        (0, "POST c /usr/bin/env A=1 sh look", "cat x.tmp"),
+    ] {
+        assert_eq!(
+            fate(others, script, text),
+            "x.tmp after c",
+            "{others} {script}"
+        );
+    }
+}

@@ -1,6 +1,5 @@
 //! What a path names and how large it is. For an output that must be inferred.
 
-use std::iter::successors;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -9,7 +8,6 @@ use super::{Context, WRITERS_EXAMINED};
 use crate::flow::{Access, FileId, Kind, Mode, path};
 use crate::lint::disk::{Entry, Tree};
 use crate::syntax::Text;
-use crate::workflow::NodeId;
 
 impl Context<'_> {
     /// Some of the writes and event logs at any depth under a directory, one for each node.
@@ -22,7 +20,7 @@ impl Context<'_> {
                 let Some(write) = self.flow.writers(file).chain(logs).next() else {
                     continue;
                 };
-                let dirs = successors(path::parent(self.flow.path(file)), |dir| path::parent(dir));
+                let dirs = path::above(self.flow.path(file));
                 for dir in dirs.take_while(|&dir| dir != ".") {
                     let writes = filled.entry(dir.into()).or_default();
                     let is_new = writes
@@ -36,17 +34,6 @@ impl Context<'_> {
             filled
         });
         filled.get(dir).map_or(&[], Vec::as_slice)
-    }
-
-    /// Searches the shorter of the node's accesses and the file's readers.
-    pub fn reads(&self, node: NodeId, file: FileId) -> bool {
-        let (own, mut readers) = (self.flow.of_node(node), self.flow.readers(file));
-        match own.len() < readers.len() {
-            true => own
-                .iter()
-                .any(|access| access.file == file && access.kind.mode() == Mode::Read),
-            false => readers.any(|reader| reader.node == node),
-        }
     }
 
     /// Asks the disk once for each file.
@@ -86,7 +73,7 @@ impl Context<'_> {
 
     /// Whether some job takes a directory that holds the file.
     pub fn is_in_an_input(&self, file: FileId) -> bool {
-        let dirs = successors(path::parent(self.flow.path(file)), |dir| path::parent(dir));
+        let dirs = path::above(self.flow.path(file));
         dirs.filter_map(|dir| self.flow.find(dir))
             .any(|dir| self.flow.readers(dir).len() > 0)
     }
@@ -97,9 +84,7 @@ impl Context<'_> {
                 .flow
                 .files()
                 .filter(|&file| self.flow.readers(file).len() > 0);
-            let dirs = inputs.flat_map(|file| {
-                successors(path::parent(self.flow.path(file)), |dir| path::parent(dir))
-            });
+            let dirs = inputs.flat_map(|file| path::above(self.flow.path(file)));
             dirs.map(Text::from).collect()
         })
     }

@@ -63,7 +63,9 @@ fn check(context: &Context, report: &mut Report) {
                 flow.readers(file).len() > 0,
                 is_named_like_a_log(flow.path(file)),
             );
-            report.once(&RULE, mistake, subject, || describe(context, a, b));
+            report.once_between(&RULE, mistake, [a.node, b.node], subject, || {
+                describe(context, a, b)
+            });
         }
     }
 }
@@ -71,7 +73,7 @@ fn check(context: &Context, report: &mut Report) {
 /// The nodes take turns, and each either builds on the file or has a script to move it away.
 fn is_managed(context: &Context, a: &Access, b: &Access) -> bool {
     let keeps = |write: &Access| {
-        context.reads(write.node, write.file)
+        context.flow.reads(write.node, write.file)
             || context.flow.traits(write.node).any(Traits::POST_SCRIPT)
     };
     a.node != b.node && context.take_turns(a.node, b.node) && keeps(a) && keeps(b)

@@ -24,8 +24,8 @@ fn check(context: &Context, report: &mut Report) {
             .filter(|write| write.kind == Kind::Output && context.runs(write.node));
         for (first, second) in outputs.tuple_windows::<(&Access, &Access)>() {
             let readers_before = |write: &Access| flow.before(file, Mode::Read, write.node).len();
-            let own_read = usize::from(context.reads(first.node, file));
-            let is_read = context.reads(second.node, file)
+            let own_read = usize::from(context.flow.reads(first.node, file));
+            let is_read = context.flow.reads(second.node, file)
                 || readers_before(second) > readers_before(first) + own_read;
             let unseen = flow.upstream(second.node) | flow.traits(second.node);
             if is_read

@@ -49,7 +49,7 @@ pub fn explains(context: &Context, report: &mut Report, need: Need, supply: Supp
         let needs_it_too = write.node != need.node
             && need
                 .access
-                .is_some_and(|read| context.reads(write.node, read.file));
+                .is_some_and(|read| context.flow.reads(write.node, read.file));
         !is_log && !needs_it_too
     };
     let Some(write) = writes
@@ -144,7 +144,7 @@ fn check_races(context: &Context, report: &mut Report) {
             {
                 continue;
             }
-            let is_replaced = is_made || context.reads(write.node, file);
+            let is_replaced = is_made || context.flow.reads(write.node, file);
             let certain =
                 is_replaced && write.kind != Kind::Remapped && context.is_plain_file(file);
             report.once(&RULE, (read.span, certain), context.name(read.node), || {
@@ -175,7 +175,7 @@ fn check_directories(context: &Context, report: &mut Report) {
         let writes = context.writes_under(flow.path(dir)).iter();
         let results = writes.filter(|write| matches!(write.kind, Kind::Output | Kind::Remapped));
         let results: Vec<_> = results
-            .filter(|write| context.runs(write.node) && !context.reads(write.node, dir))
+            .filter(|write| context.runs(write.node) && !context.flow.reads(write.node, dir))
             .collect();
         for read in flow.readers(dir).filter(|read| context.runs(read.node)) {
             if let Some(write) = results

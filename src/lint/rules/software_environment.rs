@@ -1,5 +1,3 @@
-use std::iter::successors;
-
 use crate::flow::{Kind, Mode, path};
 use crate::lint::disk::Disk;
 use crate::lint::prelude::*;
@@ -92,8 +90,7 @@ fn check_shared(context: &Context, report: &mut Report) {
         .filter(|(path, ..)| !path.starts_with("/cvmfs/"))
         .take(10_000)
     {
-        let mut dirs = successors(path::parent(program), |dir| path::parent(dir))
-            .take_while(|dir| dir.len() > 1);
+        let mut dirs = path::above(program).take_while(|dir| dir.len() > 1);
         let Some(dir) =
             dirs.find(|dir| is_named_like_one(dir) || is_environment(context.disk, dir))
         else {

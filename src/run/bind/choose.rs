@@ -5,8 +5,9 @@ use super::step::{Stated, Step};
 use super::{Unfit, View};
 use crate::emit::physical;
 use crate::plan::MAX_NODE_JOBS;
-use crate::plan::blocker::{self, ClusterUse};
+use crate::plan::cluster::ClusterUse;
 use crate::plan::pairing::Pairing;
+use crate::plan::{blocker, likeness};
 use crate::run::state::Phase;
 use crate::settings::NodeSettings;
 use crate::syntax::Text;
@@ -203,7 +204,7 @@ fn agree(view: View, earlier: &Candidate, later: &Candidate, job: usize, is_firs
             .filter(|path| path.exists())
     };
     let shares_job = || {
-        blocker::difference(first, second, &may_differ).is_none()
+        likeness::difference(first, second, &may_differ).is_none()
             && second
                 .inputs
                 .iter()

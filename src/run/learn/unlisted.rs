@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::condor::log::JobId;
 use crate::condor::{beside, queue};
-use crate::flow::{Edges, Evidence, Flow, Options};
+use crate::flow::{Edges, EmptyDisk, Evidence, Flow};
 use crate::run::status::LastRun;
 use crate::syntax::Text;
 use crate::workflow::NodeId;
@@ -39,13 +39,8 @@ pub fn ask_history(run: &LastRun) -> FxHashMap<JobId, String> {
 
 /// Files that later nodes name, that only one node can have made, and that are not older than the run.
 pub fn infer_from_flow(run: &LastRun) -> FxHashMap<NodeId, Vec<Text>> {
-    let flow = Flow::scan(
-        run.workflow,
-        Options::default(),
-        |_: &mut (), _, _| {},
-        drop,
-    );
-    let edges = Edges::trace(&flow, &|_: &str| None);
+    let flow = Flow::scan(run.workflow, None, |_: &mut (), _, _| {}, drop);
+    let edges = Edges::trace(&flow, &EmptyDisk);
     let (start, mut made) = (submitted_seconds(run), FxHashMap::<_, Vec<_>>::default());
     for file in flow.files() {
         let mut of_file = edges

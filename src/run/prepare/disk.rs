@@ -1,6 +1,7 @@
 //! The real disk, as planning asks it.
 
 use std::ffi::OsString;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::RwLock;
 
@@ -14,7 +15,6 @@ const MISSES_BEFORE_LISTING: u32 = 64;
 /// A larger tree is reported as this large, which is enough for every decision.
 const MOST_TREE_FILES: usize = 500_000;
 
-const MOST_TEXT_BYTES: u64 = 256 << 10;
 const SAMPLED_FILES: usize = 1000;
 
 enum Directory {
@@ -84,7 +84,7 @@ impl RealDisk {
                         entries.flatten().map(|entry| entry.file_name()).collect(),
                     )
                 }
-                Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
+                Err(error) if error.kind() == io::ErrorKind::NotFound => {
                     *known = Directory::Listed(FxHashSet::default())
                 }
                 Err(_) => {}
@@ -98,13 +98,13 @@ impl Disk for RealDisk {
         self.metadata(path).is_some()
     }
 
-    fn text(&self, path: &str) -> Option<String> {
-        self.metadata(path)
-            .filter(|file| file.is_file() && file.len() <= MOST_TEXT_BYTES)?;
-        let bytes = std::fs::read(self.run_dir.join(path))
-            .ok()
-            .filter(|bytes| !bytes.contains(&0))?;
-        Some(String::from_utf8_lossy(&bytes).into())
+    fn start_of(&self, path: &str, most_bytes: u64) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        if self.metadata(path).is_some_and(|file| file.is_file()) {
+            let file = std::fs::File::open(self.run_dir.join(path))?;
+            file.take(most_bytes).read_to_end(&mut bytes)?;
+        }
+        Ok(bytes)
     }
 
     fn packing_ratio(&self, path: &str) -> Option<f64> {
