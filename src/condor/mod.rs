@@ -15,7 +15,7 @@ pub use config::{config_value, installed_version};
 pub use options::DagOptions;
 pub use pool::{Resources, Slot, SlotKind, pool_shape, slots};
 pub use queue::wake_schedd;
-pub use quote::{classad_string, is_host_name, quote_arguments, submit_value};
+pub use quote::{classad_string, is_host_name, is_name_part, quote_arguments, submit_value};
 pub use tool::{Tool, ToolError};
 
 /// One of the files that are named after a DAG, such as `x.dag.dagman.out`.

@@ -65,9 +65,17 @@ pub fn is_host_name(name: &str) -> bool {
     !name.is_empty() && name.bytes().all(allowed)
 }
 
+/// Whether the text can end the name of an attribute or a macro.
+pub fn is_name_part(text: &str) -> bool {
+    !text.is_empty() && text.chars().all(is_in_name)
+}
+
+fn is_in_name(character: char) -> bool {
+    character.is_ascii_alphanumeric() || character == '_'
+}
+
 fn opens_macro(after_dollar: &str) -> bool {
-    let in_name = |character: char| character.is_ascii_alphanumeric() || character == '_';
-    after_dollar.trim_start_matches(in_name).starts_with('(')
+    after_dollar.trim_start_matches(is_in_name).starts_with('(')
 }
 
 #[cfg(test)]

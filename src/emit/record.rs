@@ -62,6 +62,12 @@ pub struct ReadHere {
     pub stays_on_machine: bool,
 }
 
+impl ReadHere {
+    pub fn last_reader(&self) -> Option<usize> {
+        self.readers.iter().copied().max()
+    }
+}
+
 impl GroupRecord {
     pub fn new(workflow: &Workflow, group: &Group, temporaries: &[&Temporary]) -> Self {
         let index_of = |node: &NodeId| group.nodes.iter().position(|member| member == node);

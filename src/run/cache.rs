@@ -40,7 +40,7 @@ impl From<&Metadata> for Stamp {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Copy {
+pub struct KeptCopy {
     pub key: Text,
     pub digest: Text,
     pub machine: Text,
@@ -59,12 +59,12 @@ fn notes(site: &Site, path: &str) -> PathBuf {
 }
 
 /// Copies of the file as it is now.
-pub fn copies(site: &Site, path: &str, file: &Metadata) -> Vec<Copy> {
+pub fn copies(site: &Site, path: &str, file: &Metadata) -> Vec<KeptCopy> {
     let text = fs_err::read_to_string(notes(site, path)).unwrap_or_default();
     let all = text
         .lines()
-        .filter_map(|line| serde_json::from_str::<Copy>(line).ok());
-    let is_held = |copy: &Copy| {
+        .filter_map(|line| serde_json::from_str::<KeptCopy>(line).ok());
+    let is_held = |copy: &KeptCopy| {
         site.path("held")
             .join(&copy.machine)
             .join(&copy.key)
@@ -93,7 +93,7 @@ pub fn offer(site: &Site, keep: &Keep, digest: &str, machine: &str) -> io::Resul
     let Ok(file) = fs_err::metadata(&keep.path) else {
         return Ok(());
     };
-    let copy = Copy {
+    let copy = KeptCopy {
         key: keep.key.clone(),
         digest: digest.into(),
         machine: machine.into(),

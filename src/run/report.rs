@@ -1,8 +1,9 @@
 //! What the runner says it did. It comes from an execute point, so nothing in it is taken for a
 //! path, and a line that does not fit is ignored.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use crate::condor::is_host_name;
 use crate::syntax::Text;
 
 #[derive(Debug, Default, PartialEq)]
@@ -15,7 +16,7 @@ pub struct Report {
     pub ran: BTreeMap<usize, Ran>,
     pub broken: BTreeMap<usize, Text>,
     /// Step and root.
-    pub delivered: Vec<(usize, usize)>,
+    pub delivered: BTreeSet<(usize, usize)>,
     /// The size of each temporary that does not return, by its number.
     pub dropped_bytes: BTreeMap<usize, u64>,
     /// Temporaries of the group that their last reader has changed in place.
@@ -77,9 +78,10 @@ impl Report {
                 self.ran.insert(step.parse().ok()?, ran);
             }
             ["broken", step, why] => drop(self.broken.insert(step.parse().ok()?, plain_name(why)?)),
-            ["delivered", step, root] => self
-                .delivered
-                .push((step.parse().ok()?, root.parse().ok()?)),
+            ["delivered", step, root] => drop(
+                self.delivered
+                    .insert((step.parse().ok()?, root.parse().ok()?)),
+            ),
             ["dropped", number, kib] => {
                 let bytes = u64::from(kib.parse::<u32>().unwrap_or(0)) * 1024;
                 self.dropped_bytes.insert(number.parse().ok()?, bytes);
@@ -98,9 +100,8 @@ impl Report {
 
 /// Safe in a path, a ClassAd string and a shell word.
 fn plain_name(text: &str) -> Option<Text> {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || matches!(c, '.' | '-' | '_');
     let fits = text.len() < 200 && text.starts_with(|c: char| c.is_ascii_alphanumeric());
-    (fits && text.chars().all(is_plain)).then(|| text.into())
+    (fits && is_host_name(text)).then(|| text.into())
 }
 
 #[cfg(test)]

@@ -4,12 +4,14 @@ use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::Path;
 
+use rustc_hash::FxHashSet;
+
 use super::attempt::{self, Delivery, Root, RootKind};
 use super::cache;
 use super::files::{move_into_place, set_mode};
 use super::site::log;
-use super::state::{Group, NodeState, Phase};
-use crate::emit::{HookExit, physical};
+use super::state::{Group, Phase};
+use crate::emit::Links;
 
 impl Group<'_> {
     /// Advances every member that needs no script to do so.
@@ -35,6 +37,7 @@ impl Group<'_> {
 
     /// After an error the outputs stay where they are, and the next hook tries again.
     fn commit(&mut self, member: usize) -> io::Result<()> {
+        self.mark_final_outputs(member)?;
         let node = &self.state.nodes[member];
         for result in node.results.values() {
             let (serial, process) = result.strand;
@@ -47,21 +50,6 @@ impl Group<'_> {
                 for ((keep, digest), machine) in root.kept.iter().zip(result.machine.iter().cycle())
                 {
                     cache::offer(self.site, keep, digest, machine)?;
-                }
-            }
-            for temporary in self
-                .record
-                .temporaries
-                .iter()
-                .filter(|temporary| temporary.readers.iter().max() == Some(&member))
-            {
-                let path = physical(&self.site.manifest.run_dir.join(&temporary.path));
-                if result
-                    .outputs
-                    .iter()
-                    .any(|output| path == Path::new(&output.path))
-                {
-                    fs_err::write(self.site.final_output_marker(&temporary.path), "")?;
                 }
             }
             if let Some(missing) = result
@@ -85,56 +73,22 @@ impl Group<'_> {
         Ok(())
     }
 
-    /// Ends a try of the member with this status, by its RETRY and ABORT-DAG-ON.
-    pub fn judge(&mut self, member: usize, status: i32) -> HookExit {
-        let control = &self.record.members[member].control;
-        let node = &mut self.state.nodes[member];
-        if status == 0 {
-            node.phase = Phase::Done;
-            return HookExit::Proceed;
-        }
-        let exit = if control.abort.is_some_and(|abort| abort.on == status) {
-            HookExit::Abort
-        } else if node.retries_used >= control.retries || control.unless_exit == Some(status) {
-            HookExit::Failed
-        } else {
-            HookExit::Again
-        };
-        if exit == HookExit::Again {
-            let mut results = std::mem::take(&mut node.results);
-            results.retain(|_, result| result.irreplaceable);
-            *node = NodeState {
-                name: node.name.clone(),
-                retries_used: node.retries_used + 1,
-                alone: node.alone.take(),
-                distrusts_cache: node.distrusts_cache,
-                results,
-                ..NodeState::default()
-            };
-        } else {
-            node.phase = Phase::Failed;
-        }
-        self.discard_after(member);
-        exit
-    }
-
-    /// What ran after a try that does not count must run again, but for strands that stand.
-    pub fn discard_after(&mut self, member: usize) {
+    /// A temporary that its last reader has written is a final output.
+    fn mark_final_outputs(&self, member: usize) -> io::Result<()> {
         let results = self.state.nodes[member].results.values();
-        let standing: Vec<_> = results
-            .filter(|result| result.irreplaceable)
-            .map(|result| result.strand)
-            .collect();
-        for later in member + 1..self.state.nodes.len() {
-            let node = &mut self.state.nodes[later];
-            if self.record.ancestors(later) & (1 << member) != 0
-                && matches!(node.phase, Phase::Staged | Phase::Waiting)
+        let outputs = results.flat_map(|result| &result.outputs);
+        let written: FxHashSet<_> = outputs.map(|output| Path::new(&output.path)).collect();
+        let links = Links::default();
+        for temporary in &self.record.temporaries {
+            if temporary.last_reader() == Some(member)
+                && !written.is_empty()
+                && written
+                    .contains(&*links.follow(&self.site.manifest.run_dir.join(&temporary.path)))
             {
-                node.results
-                    .retain(|_, result| standing.contains(&result.strand));
-                node.phase = Phase::Waiting;
+                fs_err::write(self.site.final_output_marker(&temporary.path), "")?;
             }
         }
+        Ok(())
     }
 }
 

@@ -2,12 +2,14 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use sha2::{Digest, Sha256};
 
 use super::placement;
+use crate::condor::config_value;
 use crate::condor::log::NodesLog;
-use crate::emit::{Manifest, PlanDir, append_line, write_atomically};
+use crate::emit::{Manifest, PlanDir, SITE_DEFAULTS, append_line, write_atomically};
 use crate::workflow::{Binding, NodeId};
 
 pub struct Site {
@@ -124,10 +126,15 @@ impl Site {
         self.path(format!("jobs/{offset}-{attempt}"))
     }
 
-    /// One of [`crate::emit::SITE_DEFAULTS`]. A plan that was submitted by hand has not asked yet.
+    /// One of [`SITE_DEFAULTS`]. A plan that was submitted by hand has not asked yet.
     pub fn default(&self, name: &str) -> Option<String> {
-        let known = self.manifest.assumed.defaults.get(name).cloned();
-        known.unwrap_or_else(|| crate::condor::config_value(name))
+        static ASKED: [OnceLock<Option<String>>; SITE_DEFAULTS.len()] =
+            [const { OnceLock::new() }; _];
+        let known = self.manifest.assumed.defaults.get(name);
+        let index = SITE_DEFAULTS.iter().position(|&default| default == name)?;
+        known
+            .unwrap_or_else(|| ASKED[index].get_or_init(|| config_value(name)))
+            .clone()
     }
 
     pub fn binding(&self, retry: u32) -> Binding<'_> {

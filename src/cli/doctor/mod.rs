@@ -12,10 +12,10 @@ use serde::Serialize;
 
 use self::mechanisms::Mechanism;
 use self::probe::Probe;
-use super::Outcome;
 use super::settings::SettingsArgs;
+use super::{Outcome, words};
 use crate::condor::{self, Tool};
-use crate::settings::{Machine, PoolShape, Size, Time};
+use crate::settings::{Machine, PoolShape, Time};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -130,9 +130,7 @@ impl Findings {
             probe.machine
         )?;
         for directory in &probe.directories {
-            let free: Size = Size {
-                bytes: directory.free_bytes,
-            };
+            let free = words::bytes(directory.free_bytes);
             let verdict = directory
                 .fault
                 .map_or(format!("lasts, {free} free"), str::to_owned);
@@ -153,9 +151,7 @@ impl Findings {
             let Machine {
                 count, cpus, gpus, ..
             } = kind;
-            let memory: Size = Size {
-                bytes: kind.memory_mib << 20,
-            };
+            let memory = words::bytes(kind.memory_mib << 20);
             let gpus = if *gpus > 0 {
                 format!(", {gpus} GPUs")
             } else {

@@ -59,7 +59,7 @@ fn plain_directory(text: &str) -> Result<String, &'static str> {
 }
 
 fn attribute_name(text: &str) -> Result<String, &'static str> {
-    match !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
+    match crate::condor::is_name_part(text) {
         true => Ok(text.into()),
         false => Err("it needs a name of letters, digits and `_`"),
     }

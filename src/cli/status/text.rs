@@ -7,7 +7,6 @@ use itertools::Itertools;
 
 use super::Report;
 use crate::run::status::{Bytes, NodeStatus, State};
-use crate::settings::Size;
 
 /// Up to this many nodes are all listed. Of more, only some of those that need attention are.
 const FEW_NODES: usize = 60;
@@ -147,7 +146,7 @@ fn write_node(out: &mut impl Write, node: &NodeStatus, width: usize) -> io::Resu
 }
 
 fn write_bytes(out: &mut impl Write, bytes: &Bytes) -> io::Result<()> {
-    let size = |bytes| -> Size { Size { bytes } };
+    let size = crate::cli::words::bytes;
     if bytes.moved == 0 && bytes.plain.is_none_or(|plain| plain == 0) {
         return Ok(());
     }

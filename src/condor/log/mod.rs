@@ -8,5 +8,5 @@ mod tests;
 mod tracker;
 
 pub use event::{Event, EventKind, Exit, JobId, Usage};
-pub use reader::{NodesLog, Polled};
+pub use reader::NodesLog;
 pub use tracker::{NodeProgress, Phase, Tracker};

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::{Event, EventKind, Exit, JobId};
 use crate::syntax::Text;
 
-/// Start a new one when the log has [restarted](super::Polled::restarted).
+/// Start a new one when the log has [restarted](super::reader::Polled::restarted).
 #[derive(Debug, Default)]
 pub struct Tracker {
     nodes: FxHashMap<Text, NodeProgress>,

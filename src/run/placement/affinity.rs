@@ -14,7 +14,7 @@ const COHORT_SECONDS: u64 = 3600;
 const MAX_MACHINES: usize = 256;
 
 /// Seconds since a job on the machine read the data set, if the administrator advertises that.
-pub fn has_seen_attribute(name: &str) -> String {
+fn has_seen_attribute(name: &str) -> String {
     format!("Has_seen_{name}")
 }
 

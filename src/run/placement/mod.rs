@@ -11,9 +11,9 @@ mod placer;
 mod prime;
 
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
-pub use affinity::{WARM_SECONDS, has_seen_attribute};
+pub use affinity::WARM_SECONDS;
 pub use placer::Placer;
 
 use crate::condor::classad_string;
@@ -108,8 +108,5 @@ fn cvmfs_requirement(repository: &str) -> String {
 }
 
 fn now_seconds() -> u64 {
-    SystemTime::UNIX_EPOCH
-        .elapsed()
-        .unwrap_or_default()
-        .as_secs()
+    jiff::Timestamp::now().as_second().unsigned_abs()
 }

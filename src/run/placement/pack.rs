@@ -169,9 +169,7 @@ impl Waiting {
             .text(MACHINE_ATTRIBUTES)
             .unwrap_or_default()
             .split(',');
-        let is_plain = |name: &&str| {
-            !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-        };
+        let is_plain = |name: &&str| crate::condor::is_name_part(name);
         let scope: String = names
             .filter(is_plain)
             .map(|name| format!("{name} = toplevel.{name}; "))

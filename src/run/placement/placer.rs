@@ -4,7 +4,7 @@
 use std::path::PathBuf;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
 use std::thread::{self, JoinHandle};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use miette::{IntoDiagnostic, Result};
 
@@ -13,11 +13,11 @@ use super::pack::Packer;
 use super::{Context, now_seconds};
 use crate::condor::log::Event;
 use crate::condor::queue;
+use crate::run::pace::Pace;
 
 /// Rounds cost the schedd and the collector a few queries each. A burst of them may come at once,
 /// but on average they are this far apart.
 const AVERAGE_PAUSE: Duration = Duration::from_secs(10);
-const BURST_ROUNDS: u32 = 60;
 const SHORTEST_PAUSE: Duration = Duration::from_secs(2);
 const LONGEST_PAUSE_WHILE_JOBS_WAIT: Duration = Duration::from_secs(15);
 const LONGEST_PAUSE: Duration = Duration::from_secs(300);
@@ -93,7 +93,7 @@ impl Rounds {
     /// A round follows each event, and more follow at growing intervals, since the collector
     /// learns of a change some seconds late.
     fn follow(&mut self, events: &Receiver<()>) {
-        let (mut pause, mut paid_until) = (SHORTEST_PAUSE, Instant::now());
+        let (mut pause, mut pace) = (SHORTEST_PAUSE, Pace::new(AVERAGE_PAUSE));
         loop {
             pause = match events.recv_timeout(pause) {
                 Ok(()) => SHORTEST_PAUSE,
@@ -106,9 +106,8 @@ impl Rounds {
             } else {
                 LONGEST_PAUSE
             });
-            let now = Instant::now();
-            paid_until = paid_until.max(now) + AVERAGE_PAUSE;
-            thread::park_timeout((paid_until - now).saturating_sub(AVERAGE_PAUSE * BURST_ROUNDS));
+            pace.note_call();
+            thread::park_timeout(pace.wait());
         }
     }
 

@@ -6,18 +6,17 @@ use std::time::{Duration, Instant};
 
 use crate::condor::log::{Event, EventKind};
 use crate::condor::wake_schedd;
+use crate::run::pace::Pace;
 use crate::syntax::Version;
 
 /// Each wake is a small job, so on average they are this far apart, after a first burst.
 const AVERAGE_PAUSE: Duration = Duration::from_secs(5);
-const BURST: u32 = 60;
 const SHORTEST_PAUSE: Duration = Duration::from_millis(900);
 
 pub struct Waker {
     is_needed: bool,
     is_due: bool,
-    /// Runs ahead of the clock by a pause for each recent wake.
-    paid_until: Instant,
+    pace: Pace,
     last: Option<(Instant, JoinHandle<()>)>,
 }
 
@@ -26,7 +25,7 @@ impl Waker {
         Self {
             is_needed: version >= Version(25, 14, 0),
             is_due: false,
-            paid_until: Instant::now(),
+            pace: Pace::new(AVERAGE_PAUSE),
             last: None,
         }
     }
@@ -40,13 +39,9 @@ impl Waker {
             .last
             .as_ref()
             .is_none_or(|(at, call)| call.is_finished() && now > *at + SHORTEST_PAUSE);
-        if self.is_needed
-            && self.is_due
-            && has_rested
-            && self.paid_until < now + AVERAGE_PAUSE * BURST
-        {
+        if self.is_needed && self.is_due && has_rested && self.pace.wait().is_zero() {
             self.is_due = false;
-            self.paid_until = self.paid_until.max(now) + AVERAGE_PAUSE;
+            self.pace.note_call();
             // If it fails, the job starts with the periodic pass.
             self.last = Some((now, std::thread::spawn(|| drop(wake_schedd()))));
         }
