@@ -12,6 +12,7 @@ mod learned;
 mod needs;
 mod nesting;
 pub mod path;
+mod placeholders;
 mod scan;
 mod size;
 mod trace;
@@ -29,7 +30,8 @@ pub use disk::{Disk, EmptyDisk};
 pub use edges::{Edge, Edges, Evidence};
 pub use files::FileId;
 pub use hints::Hints;
-pub use learned::{Learned, Placeholders, Step};
+pub use learned::{Learned, Step};
+pub use placeholders::Placeholders;
 
 pub use needs::Needs;
 pub use nesting::Nesting;
@@ -162,8 +164,10 @@ impl<'w> Flow<'w> {
     }
 
     fn index_by_file(&self) -> Lists {
-        let nodes = (0..self.traits.len() as u32).map(NodeId);
-        let on_cycles = nodes.filter(|&node| self.ancestry.position(node) == u32::MAX);
+        let on_cycles = self
+            .workflow
+            .ids()
+            .filter(|&node| self.ancestry.position(node) == u32::MAX);
         let ordered = self.workflow.graph.order().iter().copied().chain(on_cycles);
         let places = ordered
             .flat_map(|node| self.node_starts[node.index()]..self.node_starts[node.index() + 1]);

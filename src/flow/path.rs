@@ -3,6 +3,9 @@
 use crate::syntax::Text;
 use crate::workflow::is_url;
 
+/// What a conda environment or a virtualenv has at its top.
+pub const ENVIRONMENT_MARKS: [&str; 2] = ["conda-meta", "pyvenv.cfg"];
+
 /// `path` as seen from `base`, lexically normal: no `.`, no doubled or trailing slash, and `..`
 /// only at the start. The result is a URL, absolute, or relative to `run_dir` (`.` for itself).
 /// `base` is a result of this function, or empty.

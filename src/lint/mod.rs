@@ -30,7 +30,7 @@ pub use rule::{Rule, Severity};
 pub use rules::RULES;
 
 use self::disk::Disk;
-use self::nested::{Nested, Setting};
+use self::nested::{Nested, Position};
 use self::report::Report;
 use self::rule::Check;
 use crate::condor::rescue::Rescue;
@@ -78,7 +78,7 @@ pub fn check(workflow: &mut Workflow, options: Options) -> Outcome {
     check_one(
         workflow,
         options,
-        &Setting::default(),
+        &Position::default(),
         &mut nested,
         &mut outcome,
     );
@@ -90,8 +90,8 @@ pub fn check(workflow: &mut Workflow, options: Options) -> Outcome {
         learned: &learned,
         ..options
     };
-    while let Some((workflow, setting)) = nested.next() {
-        check_one(&workflow, inner, &setting, &mut nested, &mut outcome);
+    while let Some((workflow, position)) = nested.next() {
+        check_one(&workflow, inner, &position, &mut nested, &mut outcome);
     }
     let lint = &options.settings.lint;
     outcome.diagnostics.retain(|found| {
@@ -154,7 +154,7 @@ pub fn rule_named(name: &str) -> Result<&'static Rule, String> {
 fn check_one(
     workflow: &Workflow,
     options: Options,
-    setting: &Setting,
+    position: &Position,
     nested: &mut Nested,
     outcome: &mut Outcome,
 ) {
@@ -162,7 +162,7 @@ fn check_one(
     let disk = Disk {
         workflow,
         assumed: &options.settings.lint.assume_present,
-        dir: &setting.dir,
+        dir: &position.dir,
     };
     let mut report = Report::new(sources);
     let mut faults = workflow
@@ -174,7 +174,7 @@ fn check_one(
     faults.for_each(|problem| report.problem(problem, ""));
 
     let mut of_jobs = Report::new(sources);
-    let context = scan::scan(&disk, options, setting.has_predecessors, &mut of_jobs);
+    let context = scan::scan(&disk, options, position.has_predecessors, &mut of_jobs);
     // A DAG that did not parse lacks edges and VARS, so only what stands by itself is reported.
     report.merge_if(of_jobs, |finding| {
         is_sound || context.stands_alone(finding.span)
@@ -185,21 +185,21 @@ fn check_one(
                 check(&context, &mut report);
             }
         }
-        nested.add(&context, setting, &mut report);
+        nested.add(&context, position, &mut report);
     }
 
-    let dir = crate::flow::path::resolve("", options.dir, &setting.dir);
+    let dir = crate::flow::path::resolve("", options.dir, &position.dir);
     let mut rewritten = rewritten::Rewritten::new(&context);
     let findings = report
         .into_findings()
         .filter_map(|finding| rewritten.temper(finding));
-    let findings = findings.map(|finding| finding.certain(!setting.may_be_replaced));
+    let findings = findings.map(|finding| finding.certain(!position.may_be_replaced));
     outcome
         .diagnostics
         .extend(findings.map(|finding| Diagnostic::new(finding, sources, &dir)));
     let parts = sources
         .ids()
-        .filter(|&id| !setting.trail.is_empty() || !context.is_top_file(id));
+        .filter(|&id| !position.trail.is_empty() || !context.is_top_file(id));
     let dags = parts
         .map(|id| sources.name(id))
         .filter(|name| name.ends_with(".dag"))

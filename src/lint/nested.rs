@@ -16,7 +16,7 @@ use crate::workflow::{NodeKind, Request, Workflow, limits};
 
 /// Where a workflow stands within the one that the user named.
 #[derive(Default)]
-pub struct Setting {
+pub struct Position {
     /// From the top run directory to its own.
     pub dir: Text,
     /// Something runs before it, and may make any of its files.
@@ -35,7 +35,7 @@ pub struct Nested {
     moved: Vec<(Text, Text)>,
     is_resumed: bool,
     seen: FxHashSet<Identity>,
-    pending: VecDeque<(Request, Setting)>,
+    pending: VecDeque<(Request, Position)>,
 }
 
 fn identity(request: &Request) -> Option<Identity> {
@@ -66,7 +66,7 @@ impl Nested {
         }
     }
 
-    pub fn add(&mut self, context: &Context, outer: &Setting, report: &mut Report) {
+    pub fn add(&mut self, context: &Context, outer: &Position, report: &mut Report) {
         let workflow = context.workflow;
         for id in context.nodes() {
             let node = workflow.node(id);
@@ -118,23 +118,23 @@ impl Nested {
                 report.add(beyond_limits::RULE.at(node.span, message).certain(false));
             } else if self.seen.insert(identity.clone()) {
                 let has_parents = !workflow.graph.links_into(id).is_empty();
-                let setting = Setting {
+                let position = Position {
                     dir: path::resolve("", &outer.dir, &dir),
                     has_predecessors: has_parents || upstream != Traits::NONE || self.is_resumed,
                     may_be_replaced,
                     trail: outer.trail.iter().cloned().chain([identity]).collect(),
                 };
-                self.pending.push_back((request, setting));
+                self.pending.push_back((request, position));
             }
         }
     }
 
-    pub fn next(&mut self) -> Option<(Workflow, Setting)> {
+    pub fn next(&mut self) -> Option<(Workflow, Position)> {
         loop {
-            let (request, setting) = self.pending.pop_front()?;
+            let (request, position) = self.pending.pop_front()?;
             if let Ok(mut workflow) = Workflow::load_moved(request, self.moved.clone()) {
                 workflow.hide_environment = true;
-                return Some((workflow, setting));
+                return Some((workflow, position));
             }
         }
     }

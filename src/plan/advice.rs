@@ -7,6 +7,7 @@ use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::batch::SHARED_BYTES;
+use super::decision::Kept;
 use super::fit::Obstacle;
 use super::summary::Summary;
 use super::verdict::Verdict;
@@ -55,12 +56,12 @@ pub fn advise(decision: &Decision, summary: &Summary, disk: &dyn Disk) -> Vec<Ad
 }
 
 fn temporary(decision: &Decision) -> Option<Advice> {
-    let any_stays = decision.kept.iter().any(|&(_, stays)| stays);
+    let any_stays = decision.kept.iter().any(|kept| kept.could_stay);
     let flow = &decision.facts.flow;
     let is_intermediate = |file: &FileId| {
         decision
             .kept
-            .binary_search_by_key(file, |kept| kept.0)
+            .binary_search_by_key(file, |kept| kept.file)
             .is_ok()
     };
     let is_declared = |&file: &FileId| flow.readers(file).len() + flow.writers(file).len() > 0;
@@ -71,10 +72,10 @@ fn temporary(decision: &Decision) -> Option<Advice> {
         .map(|file| path::extension(flow.path(file)))
         .collect();
     let mut by_glob = IndexMap::<String, Volume, FxBuildHasher>::default();
-    for &(file, _) in decision
+    for &Kept { file, .. } in decision
         .kept
         .iter()
-        .filter(|&&(_, stays)| stays == any_stays)
+        .filter(|kept| kept.could_stay == any_stays)
     {
         // Inputs and results that match are kept anyway, but such a glob would alarm its reader.
         let path = flow.path(file);

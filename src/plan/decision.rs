@@ -20,8 +20,15 @@ pub struct Decision<'w> {
     pub partition: Partition,
     /// Indexed by node.
     pub measures: Vec<Measures>,
-    /// Files that could be temporary and are not, each with whether it would never return.
-    pub kept: Vec<(FileId, bool)>,
+    /// Sorted by file.
+    pub kept: Vec<Kept>,
+}
+
+/// A file that could be temporary and is not.
+pub struct Kept {
+    pub file: FileId,
+    /// As a temporary, it would never leave the execute point.
+    pub could_stay: bool,
 }
 
 /// The same arguments give the same plan, unless many nodes of one description pass a slow limit
@@ -51,7 +58,10 @@ pub fn decide<'w>(
             staying.extend(stays.then_some(found.file));
             plan.temporaries.push(found.into_temporary(&facts, stays));
         } else {
-            kept.push((found.file, stays));
+            kept.push(Kept {
+                file: found.file,
+                could_stay: stays,
+            });
         }
     }
     let forecast = Forecast {

@@ -223,10 +223,7 @@ impl<'w> Facts<'w> {
     }
 
     pub fn is_called_temporary(&self, file: FileId) -> bool {
-        self.settings
-            .temporary
-            .iter()
-            .any(|pattern| pattern.matches_path(self.flow.path(file)))
+        self.settings.is_temporary(self.flow.path(file))
     }
 
     pub fn are_together(&self, first: NodeId, second: NodeId) -> bool {
@@ -290,8 +287,8 @@ fn throttled(workflow: &Workflow) -> FxHashSet<Text> {
     let binding = workflow
         .throttles
         .iter()
-        .filter(|(category, most, _)| node_counts.get(category) > Some(most));
-    binding.map(|(category, ..)| category.clone()).collect()
+        .filter(|throttle| node_counts.get(&throttle.category) > Some(&throttle.limit));
+    binding.map(|throttle| throttle.category.clone()).collect()
 }
 
 fn is_loosely_ordered(workflow: &Workflow) -> bool {

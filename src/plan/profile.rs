@@ -75,19 +75,16 @@ impl Profile {
         let runtime = settings
             .runtime(&node.name)
             .or_else(|| hints.learned.runtime(workflow, id));
-        let mut together_lists = settings.together.iter();
-        let together_list = together_lists.position(|together_list| {
-            together_list
-                .iter()
-                .any(|pattern| pattern.matches_name(&node.name))
-        });
+        let mut lists = settings.together.iter();
+        let together_list =
+            lists.position(|list| list.iter().any(|pattern| pattern.matches_name(&node.name)));
         let mut profile = Self {
             seconds: if node.noop || node.done {
                 Some(0.0)
             } else {
                 runtime.map(|time| time.as_secs_f32())
             },
-            together_list: together_list.map(|together_list| together_list as u16),
+            together_list: together_list.map(|place| place as u16),
             safe_scripts: stated.safe_scripts,
             portable: stated.portable,
             ..Self::default()

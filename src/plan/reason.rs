@@ -192,8 +192,8 @@ impl Decision<'_> {
         let category = self.facts.throttle(node)?;
         let mut throttles = self.facts.workflow.throttles.iter();
         throttles
-            .find(|(name, ..)| name == category)
-            .map(|&(.., span)| span)
+            .find(|throttle| throttle.category == *category)
+            .map(|throttle| throttle.span)
     }
 
     /// Names the first difference, and lifts them all.

@@ -90,7 +90,7 @@ fn environment_around<'p>(disk: &dyn Disk, path: &'p str) -> Option<&'p str> {
         .flatten()
         .find(|dir| path::name(dir) == "bin");
     let root = bin.and_then(path::parent).unwrap_or(path);
-    ["pyvenv.cfg", "conda-meta"]
+    path::ENVIRONMENT_MARKS
         .iter()
         .any(|mark| disk.exists(&format!("{root}/{mark}")))
         .then_some(root)

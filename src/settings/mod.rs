@@ -105,6 +105,12 @@ impl Settings {
         merged
     }
 
+    pub fn is_temporary(&self, path: &str) -> bool {
+        self.temporary
+            .iter()
+            .any(|pattern| pattern.matches_path(path))
+    }
+
     pub fn size_bytes(&self, path: &str) -> Option<u64> {
         let mut sizes = self.sizes.iter();
         sizes.find_map(|(pattern, size)| pattern.matches_path(path).then_some(size.bytes))

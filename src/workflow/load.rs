@@ -11,8 +11,8 @@ use super::splice::Splice;
 use super::survey::Survey;
 use super::vars::VarsIndex;
 use super::{
-    Control, Graph, Node, NodeId, Problem, ProblemKind, Request, Scope, Sources, Workflow, cycles,
-    limits,
+    Control, Graph, Node, NodeId, Problem, ProblemKind, Request, Scope, Sources, Throttle,
+    Workflow, cycles, limits,
 };
 use crate::syntax::dag::Dialect;
 use crate::syntax::{Span, Text};
@@ -53,7 +53,7 @@ pub(super) struct Built {
     pub scopes: Vec<Scope>,
     pub vars: VarsIndex,
     pub catalog: Catalog,
-    pub throttles: Vec<(Text, u32, Span)>,
+    pub throttles: Vec<Throttle>,
     pub categories: Vec<(Text, Span)>,
     pub problems: Vec<Problem>,
     pub unknown_commands: Vec<Problem>,

@@ -73,6 +73,14 @@ pub struct Request {
     pub version: Version,
 }
 
+/// A MAXJOBS statement.
+pub struct Throttle {
+    /// Named as in [`Control::category`].
+    pub category: Text,
+    pub limit: u32,
+    pub span: Span,
+}
+
 pub struct Workflow {
     pub request: Request,
     pub sources: Sources,
@@ -83,8 +91,7 @@ pub struct Workflow {
     pub scopes: Vec<Scope>,
     /// The CONFIG file that DAGMan would honour.
     pub config: Option<(PathBuf, Span)>,
-    /// MAXJOBS by category, named as in [`Control::category`].
-    pub throttles: Vec<(Text, u32, Span)>,
+    pub throttles: Vec<Throttle>,
     /// The request named a submit file, which stands as a DAG of one node.
     pub lone_submit_file: bool,
     /// Faults in the DAG files. What could be read is still there.

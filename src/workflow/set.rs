@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use super::load::Loader;
-use super::{Abort, Control, NodeId, NodeKind, Problem, ProblemKind, Property, Role, Script};
+use super::{
+    Abort, Control, NodeId, NodeKind, Problem, ProblemKind, Property, Role, Script, Throttle,
+};
 use crate::syntax::dag::{Command, ScriptKind, Setting, Word};
 use crate::syntax::{Span, Text};
 
@@ -32,7 +34,11 @@ impl Loader<'_> {
             } => self.pin(&node, number, outward),
             Command::MaxJobs { category, limit } => {
                 let category = self.category(&category.text);
-                self.built.throttles.push((category, limit, span));
+                self.built.throttles.push(Throttle {
+                    category,
+                    limit,
+                    span,
+                });
             }
             Command::Done(name) => {
                 if let Some(id) = self

@@ -1,4 +1,4 @@
-use condor_locality::workflow::{NodeId, Request, Role, Workflow};
+use condor_locality::workflow::{NodeId, Request, Role, Throttle, Workflow};
 
 use crate::{NEW, OLD, Project, faults, outcome, probe};
 
@@ -248,7 +248,13 @@ fn splices_nest_names_directories_and_categories() {
     let throttles: Vec<_> = workflow
         .throttles
         .iter()
-        .map(|(name, limit, _)| (name.as_str(), *limit))
+        .map(
+            |Throttle {
+                 category: name,
+                 limit,
+                 ..
+             }| (name.as_str(), *limit),
+        )
         .collect();
     assert_eq!(throttles, [("O+I+c", 2), ("+g", 3)]);
 }

@@ -59,9 +59,7 @@ impl Context<'_> {
 
     /// The nodes that will run.
     pub fn nodes(&self) -> impl Iterator<Item = NodeId> {
-        (0..self.done.len() as u32)
-            .map(NodeId)
-            .filter(|&node| self.runs(node))
+        self.workflow.ids().filter(|&node| self.runs(node))
     }
 
     /// Whether `first` ends before `second` starts; `None` if that cannot be told.
@@ -89,8 +87,8 @@ impl Context<'_> {
         let serial = self.caches.serial_categories.get_or_init(|| {
             let throttles = self.workflow.throttles.iter();
             throttles
-                .filter(|(_, most, _)| *most == 1)
-                .map(|(name, ..)| name.clone())
+                .filter(|throttle| throttle.limit == 1)
+                .map(|throttle| throttle.category.clone())
                 .collect()
         });
         category(a).is_some_and(|name| category(b) == Some(name) && serial.contains(name))

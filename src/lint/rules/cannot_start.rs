@@ -1,7 +1,7 @@
 use crate::flow::path;
 use crate::lint::prelude::*;
 use crate::syntax::dag::{self, Keyword};
-use crate::workflow::{ProblemKind, Role};
+use crate::workflow::{ProblemKind, Role, Throttle};
 
 pub static RULE: Rule = Rule {
     name: "cannot-start",
@@ -48,15 +48,15 @@ fn check_statements(context: &Context, report: &mut Report) {
 }
 
 fn check_limits(context: &Context, report: &mut Report) {
-    for (name, _, span) in context
+    for Throttle { category, span, .. } in context
         .workflow
         .throttles
         .iter()
-        .filter(|(_, most, _)| *most == 0)
+        .filter(|throttle| throttle.limit == 0)
         .take(100)
     {
         let is_member =
-            |&node: &_| context.workflow.node(node).control().category.as_ref() == Some(name);
+            |&node: &_| context.workflow.node(node).control().category.as_ref() == Some(category);
         if let Some(node) = context.nodes().find(is_member) {
             let finding = RULE.at(
                 *span,

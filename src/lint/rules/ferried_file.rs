@@ -28,13 +28,7 @@ fn check(context: &Context, report: &mut Report) {
             continue;
         };
         let path = flow.path(file);
-        let is_temporary = || {
-            context
-                .settings
-                .temporary
-                .iter()
-                .any(|pattern| pattern.matches_path(path))
-        };
+        let is_temporary = || context.settings.is_temporary(path);
         if write.node == read.node
             || flow.is_url(file)
             || context.notes.never_transfers.contains(&read.node)

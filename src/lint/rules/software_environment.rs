@@ -25,7 +25,7 @@ pub fn is_environment(disk: &Disk, dir: &str) -> bool {
             Entry::Missing | Entry::Unknown
         )
     };
-    path::name(dir) == "site-packages" || ["conda-meta", "pyvenv.cfg"].into_iter().any(has)
+    path::name(dir) == "site-packages" || path::ENVIRONMENT_MARKS.into_iter().any(has)
 }
 
 /// For a path that may exist only on the pool.

@@ -2,6 +2,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::lint::near;
 use crate::lint::prelude::*;
+use crate::workflow::Throttle;
 
 pub static RULE: Rule = Rule {
     name: "unused-category",
@@ -23,13 +24,17 @@ fn check(context: &Context, report: &mut Report) {
     let limited: FxHashMap<&str, _> = workflow
         .throttles
         .iter()
-        .map(|(name, _, span)| (&**name, *span))
+        .map(|throttle| (&*throttle.category, throttle.span))
         .collect();
     let mut suggested = FxHashSet::default();
-    for (name, _, span) in workflow
+    for Throttle {
+        category: name,
+        span,
+        ..
+    } in workflow
         .throttles
         .iter()
-        .filter(|(name, ..)| !used.contains(&**name))
+        .filter(|throttle| !used.contains(&*throttle.category))
     {
         report.once(&RULE, span, name, || {
             let meant = near::nearest(
