@@ -9,7 +9,7 @@ use super::Outcome;
 use crate::emit::{HookExit, PlanDir};
 use crate::run::collect::Ending;
 use crate::run::hook::Hook;
-use crate::run::site::{Site, log};
+use crate::run::site::Site;
 use crate::run::supervisor::{self, Arguments};
 
 #[derive(clap::Args)]
@@ -75,7 +75,7 @@ pub fn run(args: Args) -> Outcome {
     };
     let exit = exit.unwrap_or_else(|error| {
         eprintln!("condor-locality: {error}");
-        log(&dir, error);
+        dir.log(error);
         HookExit::Again
     });
     Ok(ExitCode::from(exit as u8))

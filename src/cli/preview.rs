@@ -13,7 +13,7 @@ use super::load::{LoadArgs, find_node};
 use super::words::count;
 use crate::emit::{self, Groups, PlannedDag};
 use crate::plan::Plan;
-use crate::run::bind::{self, View};
+use crate::run::bind::{self, Memo, View};
 use crate::run::site::Site;
 use crate::run::state::GroupState;
 use crate::workflow::{Description, NodeId, Role, Workflow};
@@ -194,8 +194,9 @@ impl Preview<'_> {
             state: &GroupState::new(&record),
             attempt_dir: &attempt_dir,
             is_preview: true,
+            memo: &Memo::default(),
         };
-        let (description, steps) = bind::preview(view, leader)?;
+        let (description, steps) = bind::preview(view, leader);
         let (name, own) = self.own_description(self.plan.groups[number].nodes[0]);
         self.show(
             &self

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::hooked::Hooked;
 use super::record::parents_in_group;
 use super::spelling::{Spelling, word};
-use super::{Groups, LEAD_PREFIX, PlanDir};
+use super::{Groups, PlanDir, lead_name};
 use crate::syntax::{Span, Text};
 use crate::workflow::{Control, Node, NodeId, NodeKind, Property, Role, Statement, Workflow};
 
@@ -243,7 +243,7 @@ impl<'a> PlannedDag<'a> {
                 .take_while(|word| !word.eq_ignore_ascii_case("CHILD"));
             let leads = offsets
                 .iter()
-                .map(|offset| format!("{LEAD_PREFIX}{offset}"));
+                .map(|&offset| lead_name(offset).into_string());
             let statement = format!("{} CHILD {}", parents.format(" "), leads.format(" "));
             self.write_link(0, &statement, out)?;
         }
@@ -252,7 +252,7 @@ impl<'a> PlannedDag<'a> {
 
     fn write_lead(&self, number: usize, out: &mut impl Write) -> io::Result<()> {
         let (group, offset) = (&self.groups.plan.groups[number], self.groups.offset(number));
-        let name = &format!("{LEAD_PREFIX}{offset}");
+        let name = &lead_name(offset);
         let (plan, control, awaits) = (
             &self.spelling.plan_from("")?,
             &Control::default(),

@@ -102,8 +102,10 @@ impl PlanDir {
         self.root.join("lock")
     }
 
-    pub fn hook_log(&self) -> PathBuf {
-        self.root.join("hooks.log")
+    /// Hooks have no terminal, and must go on even if this fails.
+    pub fn log(&self, message: impl std::fmt::Display) {
+        let line = format!("{:.0} {message}", jiff::Timestamp::now());
+        let _ = super::append_line(&self.root.join("hooks.log"), &line);
     }
 
     pub fn packs(&self) -> PathBuf {

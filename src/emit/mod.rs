@@ -23,7 +23,7 @@ pub use directory::PlanDir;
 pub use groups::Groups;
 pub use manifest::{Assumptions, Manifest, SITE_DEFAULTS};
 pub use physical::{Links, physical};
-pub use protocol::{HookExit, LEAD_PREFIX, passes_through};
+pub use protocol::{HookExit, lead_name, passes_through};
 pub use record::{GroupRecord, Member};
 pub use stored::{FORMAT, Versioned, append_line, read_versioned, write_atomically};
 pub use watchlist::{Watched, Watchlist};

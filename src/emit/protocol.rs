@@ -1,7 +1,11 @@
 //! What the planned DAG and the hooks agree on.
 
-/// Begins the name of the extra node that leads a group with several roots.
-pub const LEAD_PREFIX: &str = "locality.";
+use crate::syntax::Text;
+
+/// The extra node that leads the group at this offset, if it has several roots.
+pub fn lead_name(offset: u64) -> Text {
+    format!("locality.{offset}").into()
+}
 
 /// Hooks speak to DAGMan through these alone. The user's exit codes never reach it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

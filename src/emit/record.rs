@@ -132,6 +132,10 @@ impl GroupRecord {
         )
     }
 
+    pub fn names(&self) -> impl DoubleEndedIterator<Item = Text> {
+        self.members.iter().map(|member| member.name().into())
+    }
+
     pub fn has_several_roots(&self) -> bool {
         self.members[1..]
             .iter()

@@ -22,12 +22,20 @@ pub struct Attempt {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct SentJob {
     pub steps: Vec<SentStep>,
-    /// Paths, by the number that the runner reports, with the members that read them.
-    pub droppable: Vec<(Text, Vec<usize>)>,
+    /// By the number that the runner reports.
+    pub droppable: Vec<Droppable>,
     /// Inputs that the runner was asked to leave in its cache.
     pub kept_inputs: Vec<Keep>,
     /// Where a runner without file transfer notes its progress if it cannot see the plan.
     pub other_journal: PathBuf,
+}
+
+/// A temporary all of whose readers are in the job or done.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Droppable {
+    pub path: Text,
+    /// The members in the job that read it, in order.
+    pub readers: Vec<usize>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -97,6 +105,13 @@ pub fn own_journal(attempt_dir: &Path, process: u32) -> PathBuf {
     attempt_dir.join(format!("{process}/journal"))
 }
 
+impl RootKind {
+    /// Whether the names of what goes into the target are known only afterwards.
+    pub fn is_open(self) -> bool {
+        matches!(self, Self::Files | Self::Contents)
+    }
+}
+
 impl Root {
     /// Where among the step's results the file at `path` would be.
     pub fn source_of(&self, path: &str) -> Option<Text> {
@@ -106,12 +121,6 @@ impl Root {
             (rest, RootKind::Files) if rest.contains('/') => None,
             (rest, _) => Some(format!("{}/{rest}", self.source).into()),
         }
-    }
-}
-
-impl SentStep {
-    pub fn may_write(&self, path: &str) -> bool {
-        self.roots.iter().any(|root| root.source_of(path).is_some())
     }
 }
 

@@ -49,8 +49,17 @@ pub struct KeptCopy {
 }
 
 /// Intermediates are named apart from inputs, since a finished run waits for their removal.
-pub fn key(site: &Site, is_intermediate: bool, what: &str) -> Text {
-    let kind = if is_intermediate { "made" } else { "read" };
+#[derive(Clone, Copy)]
+pub enum Origin {
+    Made,
+    Read,
+}
+
+pub fn key(site: &Site, origin: Origin, what: &str) -> Text {
+    let kind = match origin {
+        Origin::Made => "made",
+        Origin::Read => "read",
+    };
     format!("{}-{kind}-{}", site.token(), short_digest(what.as_bytes())).into()
 }
 

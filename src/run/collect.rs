@@ -4,14 +4,15 @@ use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
-use super::attempt::{self, Attempt, Delivery, Root, RootKind, SentJob, SentStep};
+use super::attempt::{self, Attempt, Delivery, Droppable, Root, RootKind, SentJob, SentStep};
 use super::ends::Ends;
 use super::files::{measure, remove_tree};
+use super::group::Group;
+use super::path_index::PathIndex;
 use super::report::{Ran, Report};
-use super::site::log;
-use super::state::{Group, JobResult, Output, Phase, REMOVED, Submitted};
+use super::state::{JobResult, Output, Phase, REMOVED, StrandId, Submitted};
 use super::{cache, unpack};
 use crate::emit::read_versioned;
 use crate::syntax::Text;
@@ -59,7 +60,10 @@ impl Group<'_> {
             ending.status == REMOVED && ends.was_removed_by_hand(ending.cluster())
         });
         for (process, job) in attempt.jobs.iter().enumerate() {
-            let strand = (serial, process as u32);
+            let strand = StrandId {
+                attempt: serial,
+                process: process as u32,
+            };
             let report = self.read_report(strand, job, &ends);
             let reported = report.cluster.unwrap_or(0).to_string();
             self.take_results(
@@ -90,7 +94,15 @@ impl Group<'_> {
     }
 
     /// Returned files count only after a clean end, since a failed transfer cuts them short.
-    fn read_report(&self, (serial, process): (u32, u32), job: &SentJob, ends: &Ends) -> Report {
+    fn read_report(
+        &self,
+        StrandId {
+            attempt: serial,
+            process,
+        }: StrandId,
+        job: &SentJob,
+        ends: &Ends,
+    ) -> Report {
         let read = |path: &Path| {
             String::from_utf8_lossy(&fs_err::read(path).unwrap_or_default()).into_owned()
         };
@@ -113,27 +125,24 @@ impl Group<'_> {
             unpack::unpack(&bundle(member), &results.join(member.to_string()))
                 .map_err(|error| format!("{}: {error}", self.record.members[member].name()))
         };
-        if let Err(error) = bundled.par_iter().try_for_each(unpack) {
-            log(&self.site.dir, error);
+        if let Err(error) = super::side_by_side(&bundled, unpack) {
+            self.site.dir.log(error);
             return Report::default();
         }
         if !report.broken.is_empty() {
             let name = self.record.members[job.steps[0].member].name();
             let said = read(&results.join("runner.err"));
-            log(
-                &self.site.dir,
-                format_args!(
-                    "{name}: the runner said {:?}",
-                    said.chars().take(2000).collect::<String>()
-                ),
-            );
+            self.site.dir.log(format_args!(
+                "{name}: the runner said {:?}",
+                said.chars().take(2000).collect::<String>()
+            ));
         }
         report
     }
 
     fn take_results(
         &mut self,
-        strand: (u32, u32),
+        strand: StrandId,
         job: &SentJob,
         report: &Report,
         cluster: &str,
@@ -142,7 +151,9 @@ impl Group<'_> {
             for key in report.kept.keys().chain(&report.staged) {
                 cache::note_held(self.site, machine, key)?;
             }
-            for cached in self.record.cached.iter().filter(|_| report.in_place) {
+            // A file has one warm machine, so one job speaks for all.
+            let is_warm = report.in_place && strand.process == 0;
+            for cached in self.record.cached.iter().filter(|_| is_warm) {
                 let path = crate::emit::physical(&self.site.manifest.run_dir.join(&cached.path));
                 cache::note_warm(
                     self.site,
@@ -169,7 +180,7 @@ impl Group<'_> {
         {
             fs_err::write(self.site.final_output_marker(&temporary.path), "")?;
         }
-        let mut sizes = Vec::new();
+        let (dropped, mut sizes) = (dropped(job, report), FxHashMap::<Text, u64>::default());
         for step in &job.steps {
             let Some(&ran) = report.ran.get(&step.member) else {
                 continue;
@@ -181,31 +192,18 @@ impl Group<'_> {
                 continue;
             }
             let mut result = self.result(strand, step, ran, report, cluster)?;
-            for (number, (path, readers)) in job.droppable.iter().enumerate() {
-                let Some(&bytes) = report.dropped_bytes.get(&number) else {
-                    continue;
-                };
-                result.irreplaceable |= readers.contains(&step.member);
-                // Of several steps with automatic outputs, the last before the first reader is likeliest.
-                let makers = job
-                    .steps
-                    .iter()
-                    .filter(|step| step.member < readers[0] && step.may_write(path));
-                if makers.map(|maker| maker.member).max() == Some(step.member) {
+            for (temporary, maker, bytes) in &dropped {
+                result.irreplaceable |= temporary.readers.contains(&step.member);
+                if *maker == Some(step.member) {
                     result.outputs.push(Output {
-                        path: path.clone(),
-                        bytes,
+                        path: temporary.path.clone(),
+                        bytes: *bytes,
                         files: None,
                     });
                     result.plain_bytes += bytes;
                 }
             }
-            let size_of = |path| {
-                sizes
-                    .iter()
-                    .rfind(|(made, _)| made == path)
-                    .map_or(0, |&(_, bytes)| bytes)
-            };
+            let size_of = |path| sizes.get(path).copied().unwrap_or(0);
             if !report.in_place {
                 result.plain_bytes +=
                     step.input_bytes + step.later_inputs.iter().map(size_of).sum::<u64>();
@@ -232,7 +230,7 @@ impl Group<'_> {
 
     fn result(
         &self,
-        strand: (u32, u32),
+        strand: StrandId,
         step: &SentStep,
         ran: Ran,
         report: &Report,
@@ -254,9 +252,10 @@ impl Group<'_> {
             strand,
             ..JobResult::default()
         };
-        let attempt_dir = self.attempt_dir(strand.0);
+        let attempt_dir = self.attempt_dir(strand.attempt);
         let bound = fs_err::metadata(attempt_dir.join(attempt::FILE_NAME))?;
-        let results = attempt::results_dir(&attempt_dir, strand.1).join(step.member.to_string());
+        let results =
+            attempt::results_dir(&attempt_dir, strand.process).join(step.member.to_string());
         for (number, root) in step.roots.iter().enumerate().filter(|_| !report.in_place) {
             let mut root = Root {
                 source: numbered(&root.source),
@@ -342,21 +341,42 @@ impl Group<'_> {
                 None => continue,
             };
             if node.alone.is_none() {
-                log(
-                    &self.site.dir,
-                    format_args!("{} runs as written: {why}", node.name),
-                );
+                self.site
+                    .dir
+                    .log(format_args!("{} runs as written: {why}", node.name));
             }
             node.alone = Some(why);
         }
     }
 }
 
+/// The temporaries that do not return, each with its likeliest maker and its size. Of several
+/// steps with automatic outputs, that is the last before the first reader.
+fn dropped<'a>(job: &'a SentJob, report: &Report) -> Vec<(&'a Droppable, Option<usize>, u64)> {
+    let roots = job
+        .steps
+        .iter()
+        .flat_map(|step| step.roots.iter().map(|root| (step.member, root)));
+    let roots: Vec<_> = roots.collect();
+    let targets: PathIndex = roots.iter().map(|(_, root)| root.target.clone()).collect();
+    let dropped = report.dropped_bytes.iter().filter_map(|(&number, &bytes)| {
+        let temporary @ Droppable { path, readers } = job.droppable.get(number)?;
+        let around = targets
+            .holding(path)
+            .into_iter()
+            .map(|number| roots[number]);
+        let makers =
+            around.filter(|(member, root)| *member < readers[0] && root.source_of(path).is_some());
+        Some((temporary, makers.map(|(member, _)| member).max(), bytes))
+    });
+    dropped.collect()
+}
+
 fn outputs(source: &Path, root: &Root) -> Vec<Output> {
     let output = |source: &Path, path: Text| {
         measure(source).map(|(bytes, files)| Output { path, bytes, files })
     };
-    if matches!(root.kind, RootKind::Named | RootKind::Stream) {
+    if !root.kind.is_open() {
         return output(source, root.target.clone()).into_iter().collect();
     }
     let entries = source.read_dir().into_iter().flatten().flatten();

@@ -5,8 +5,9 @@ use std::io;
 use std::time::Duration;
 
 use super::collect::Ending;
+use super::group::Group;
 use super::site::Site;
-use super::state::{Group, Phase};
+use super::state::Phase;
 use super::{bind, script};
 use crate::emit::{GroupRecord, HookExit, Member};
 use crate::workflow::Script;
@@ -55,9 +56,8 @@ impl<'a> Hook<'a> {
             return self.submit(group);
         };
         // DAGMan says so by running this hook; a rescue file may be the reason.
-        for ancestor in (0..self.index)
-            .filter(|earlier| self.record.ancestors(self.index) & (1 << earlier) != 0)
-        {
+        let ancestors = self.record.ancestors(self.index);
+        for ancestor in (0..self.index).filter(|earlier| ancestors & (1 << earlier) != 0) {
             group.state.nodes[ancestor].phase = Phase::Done;
         }
         let node = &group.state.nodes[self.index];
@@ -216,7 +216,7 @@ impl<'a> Hook<'a> {
         // Without the directory there is no supervisor to tell us.
         if !is_first
             || group.state.next_attempt > 0
-            || !self.site.path("succeeded").is_dir()
+            || !self.site.successes_dir().is_dir()
             || awaited.all(|&parent| self.site.success_marker(parent).exists())
         {
             return false;

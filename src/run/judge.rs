@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
-use super::state::{Group, NodeState, Phase};
+use super::group::Group;
+use super::state::{NodeState, Phase};
 use crate::emit::HookExit;
 
 impl Group<'_> {

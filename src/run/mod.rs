@@ -7,11 +7,13 @@ mod cache;
 pub mod collect;
 mod ends;
 pub mod files;
+mod group;
 pub mod hook;
 mod judge;
 pub mod learn;
 mod pace;
 pub mod pack;
+mod path_index;
 pub mod placement;
 pub mod prepack;
 pub mod prepare;
@@ -23,3 +25,16 @@ pub mod state;
 pub mod status;
 pub mod supervisor;
 mod unpack;
+
+use rayon::prelude::*;
+
+/// Rayon starts a thread for each core at its first use, which would double the cost of most hooks.
+fn side_by_side<T: Sync, E: Send>(
+    items: &[T],
+    work: impl Fn(&T) -> Result<(), E> + Sync + Send,
+) -> Result<(), E> {
+    match items {
+        [] | [_] => items.iter().try_for_each(work),
+        _ => items.par_iter().try_for_each(work),
+    }
+}

@@ -5,6 +5,7 @@ use std::io::{self, BufWriter, Read, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use flate2::{Compression, write::GzEncoder};
 use indicatif::ProgressBar;
@@ -58,7 +59,11 @@ pub fn list(tree: &Path) -> io::Result<Vec<Entry>> {
 #[derive(Clone, Debug)]
 pub struct Pack {
     pub path: PathBuf,
-    entries: Vec<Entry>,
+    pub entries: Arc<[Entry]>,
+    /// What its files hold.
+    pub file_bytes: u64,
+    /// The room that they take on a disk.
+    pub unpacked_bytes: u64,
 }
 
 impl Pack {
@@ -82,18 +87,25 @@ impl Pack {
         let compressed = plain.with_extension("tar.gz");
         let compresses =
             compressed.exists() || !plain.exists() && compression_pays(sample(&entries)?);
+        let copied = || {
+            entries
+                .iter()
+                .filter(|entry| entry.link.is_none())
+                .map(|entry| &entry.metadata)
+        };
         Ok(Self {
             path: if compresses { compressed } else { plain },
-            entries,
+            file_bytes: copied()
+                .filter(|file| file.is_file())
+                .map(Metadata::len)
+                .sum(),
+            unpacked_bytes: copied().map(|file| file.len().next_multiple_of(4096)).sum(),
+            entries: entries.into(),
         })
     }
 
-    /// The room that its files take on a disk.
-    pub fn unpacked_bytes(&self) -> u64 {
-        self.entries
-            .iter()
-            .map(|entry| entry.metadata.len().next_multiple_of(4096))
-            .sum()
+    pub fn is_compressed(&self) -> bool {
+        self.path.extension().is_some_and(|end| end == "gz")
     }
 
     /// Hooks that need the same tarball wait for the first. It gets its name only when it is whole.
@@ -114,7 +126,7 @@ impl Pack {
         super::files::set_mode(&partial, 0o600)?;
         let mut file = BufWriter::new(file);
         let entries = progress.wrap_iter(self.entries.iter());
-        if self.path.extension().is_some_and(|end| end == "gz") {
+        if self.is_compressed() {
             archive(entries, compressor(&mut file))?.finish()?;
         } else {
             archive(entries, &mut file)?;

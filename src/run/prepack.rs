@@ -3,7 +3,7 @@
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::bind::{self, View};
+use super::bind::{self, Memo, View};
 use super::pack::Pack;
 use super::site::Site;
 use super::state::GroupState;
@@ -13,11 +13,7 @@ use crate::emit::{GroupRecord, Manifest, PlanDir};
 const MOST_GROUPS: usize = 4;
 
 pub fn pack_first_inputs(dir: &PlanDir, manifest: Manifest) {
-    let site = Site {
-        dir: dir.clone(),
-        manifest,
-        run: String::new(),
-    };
+    let site = Site::without_run(dir.clone(), manifest);
     let records = GroupRecord::read_all(dir).into_iter().flatten().flatten();
     let inputs = records.take(MOST_GROUPS).flat_map(|(_, record)| {
         let view = View {
@@ -26,6 +22,7 @@ pub fn pack_first_inputs(dir: &PlanDir, manifest: Manifest) {
             state: &GroupState::new(&record),
             attempt_dir: dir.root(),
             is_preview: true,
+            memo: &Memo::default(),
         };
         let strands = bind::through_runner(view, 0)
             .into_iter()
@@ -35,14 +32,8 @@ pub fn pack_first_inputs(dir: &PlanDir, manifest: Manifest) {
             .flat_map(|strand| strand.packs)
             .collect::<Vec<_>>()
     });
-    let staged = site
-        .manifest
-        .settings
-        .stage
-        .iter()
-        .filter(|tree| !tree.starts_with("/cvmfs/"));
-    let staged =
-        staged.filter_map(|tree| bind::pack_tree(dir, tree.trim_end_matches('/').as_ref()).ok());
+    let staged = site.manifest.settings.staged_trees();
+    let staged = staged.filter_map(|tree| bind::pack_tree(dir, tree.as_ref()).ok());
     inputs.chain(staged).for_each(|pack| write(&pack));
 }
 

@@ -9,8 +9,8 @@ use rustc_hash::FxHashSet;
 use super::attempt::{self, Delivery, Root, RootKind};
 use super::cache;
 use super::files::{move_into_place, set_mode};
-use super::site::log;
-use super::state::{Group, Phase};
+use super::group::Group;
+use super::state::{Phase, StrandId};
 use crate::emit::Links;
 
 impl Group<'_> {
@@ -40,7 +40,10 @@ impl Group<'_> {
         self.mark_final_outputs(member)?;
         let node = &self.state.nodes[member];
         for result in node.results.values() {
-            let (serial, process) = result.strand;
+            let StrandId {
+                attempt: serial,
+                process,
+            } = result.strand;
             let results =
                 attempt::results_dir(&self.attempt_dir(serial), process).join(member.to_string());
             for root in &result.pending {
@@ -57,10 +60,10 @@ impl Group<'_> {
                 .as_ref()
                 .filter(|_| node.phase == Phase::Staged)
             {
-                log(
-                    &self.site.dir,
-                    format_args!("{} did not make its output {missing}", node.name),
-                );
+                self.site.dir.log(format_args!(
+                    "{} did not make its output {missing}",
+                    node.name
+                ));
             }
         }
         let node = &mut self.state.nodes[member];

@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 use super::placement;
 use crate::condor::config_value;
 use crate::condor::log::NodesLog;
-use crate::emit::{Manifest, PlanDir, SITE_DEFAULTS, append_line, write_atomically};
+use crate::emit::{Manifest, PlanDir, SITE_DEFAULTS, write_atomically};
 use crate::workflow::{Binding, NodeId};
 
 pub struct Site {
@@ -152,12 +152,6 @@ impl Site {
             version: self.manifest.version,
         }
     }
-}
-
-/// Hooks have no terminal, and must go on even if this fails.
-pub fn log(dir: &PlanDir, message: impl std::fmt::Display) {
-    let line = format!("{:.0} {message}", jiff::Timestamp::now());
-    let _ = append_line(&dir.hook_log(), &line);
 }
 
 fn continuation_marker(dir: &PlanDir, dagman: &str) -> PathBuf {

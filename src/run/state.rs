@@ -1,15 +1,13 @@
 //! How far each member of a group has come. One file per group, changed under a lock.
 
 use std::collections::BTreeMap;
-use std::io::{self, ErrorKind};
-use std::path::PathBuf;
+use std::io;
 
 use serde::{Deserialize, Serialize};
 
 use super::attempt::Root;
-use super::files::remove_tree;
 use super::site::Site;
-use crate::emit::{FORMAT, GroupRecord, Versioned, read_versioned, write_atomically};
+use crate::emit::{FORMAT, GroupRecord, Versioned, read_versioned};
 use crate::syntax::Text;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -83,8 +81,7 @@ pub struct JobResult {
     pub seconds: u64,
     pub machine: Option<Text>,
     pub stderr: Option<Text>,
-    /// The attempt, and the process of its job.
-    pub strand: (u32, u32),
+    pub strand: StrandId,
     /// An input of the step was temporary and is gone, so that it cannot run again.
     pub irreplaceable: bool,
     /// Outputs that are still in the attempt's directory.
@@ -93,6 +90,20 @@ pub struct JobResult {
     pub outputs: Vec<Output>,
     /// What it would have moved through the access point by itself, both ways.
     pub plain_bytes: u64,
+}
+
+/// One queued job of the runner. Stored as a pair.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(into = "(u32, u32)")]
+pub struct StrandId {
+    pub attempt: u32,
+    pub process: u32,
+}
+
+impl From<StrandId> for (u32, u32) {
+    fn from(strand: StrandId) -> Self {
+        (strand.attempt, strand.process)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -170,76 +181,20 @@ impl GroupState {
     }
 }
 
-/// A group whose state no other process changes meanwhile.
-pub struct Group<'a> {
-    pub site: &'a Site,
-    pub offset: u64,
-    pub record: &'a GroupRecord,
-    pub state: GroupState,
-    saved: GroupState,
-    _lock: fs_err::File,
-}
-
-impl<'a> Group<'a> {
-    pub fn lock(site: &'a Site, offset: u64, record: &'a GroupRecord) -> io::Result<Self> {
-        site.begin()?;
-        // Groups share a few lock files, since a plan may have a million groups.
-        let lock = fs_err::File::create(site.path(format!("groups/{}.lock", offset % 251)))?;
-        lock.file().lock()?;
-        let state = match read_versioned(&site.path(format!("groups/{offset}.json"))) {
-            Err(error) if error.kind() == ErrorKind::NotFound => GroupState::new(record),
-            other => other?,
-        };
-        Ok(Self {
-            site,
-            offset,
-            record,
-            saved: state.clone(),
-            state,
-            _lock: lock,
-        })
-    }
-
-    /// Also removes the attempts that nothing refers to any more.
-    pub fn save(&mut self) -> io::Result<()> {
-        let GroupState {
-            nodes,
-            open,
-            attempts,
-            ..
-        } = &mut self.state;
-        let (needed, spent): (Vec<u32>, Vec<u32>) = attempts.iter().partition(|&&attempt| {
-            let mut results = nodes.iter().flat_map(|node| node.results.values());
-            open.values()
-                .any(|&submitted| submitted == Submitted::Runner { attempt })
-                || results.any(|result| result.strand.0 == attempt && !result.pending.is_empty())
-        });
-        *attempts = needed;
-        if self.state != self.saved {
-            let path = self.site.path(format!("groups/{}.json", self.offset));
-            write_atomically(&path, &serde_json::to_vec(&self.state)?)?;
-            self.saved = self.state.clone();
-        }
-        spent
-            .into_iter()
-            .try_for_each(|attempt| remove_tree(&self.attempt_dir(attempt)))
-    }
-
-    pub fn attempt_dir(&self, attempt: u32) -> PathBuf {
-        self.site.attempt_dir(self.offset, attempt)
-    }
-
-    /// The file that `job.sub` includes for this member.
-    pub fn bound_file(&self, member: usize) -> PathBuf {
-        self.site
-            .dir
-            .bound_dir()
-            .join(self.record.bound_file_name(self.offset, member))
-    }
-}
-
 impl Versioned for GroupState {
     fn format(&self) -> u32 {
         self.format
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_strand_is_stored_as_a_pair() {
+        let result: JobResult = serde_json::from_str(r#"{"strand":[1,2]}"#).unwrap();
+        assert_eq!((result.strand.attempt, result.strand.process), (1, 2));
+        assert_eq!(serde_json::to_string(&result.strand).unwrap(), "[1,2]");
     }
 }

@@ -6,6 +6,7 @@ mod pool;
 mod quantity;
 mod validate;
 
+use std::path::Path;
 use std::time::Duration;
 
 use indexmap::IndexMap;
@@ -109,6 +110,12 @@ impl Settings {
         self.temporary
             .iter()
             .any(|pattern| pattern.matches_path(path))
+    }
+
+    /// Without trailing slashes, and without trees in CVMFS, which caches by file already.
+    pub fn staged_trees(&self) -> impl Iterator<Item = &str> {
+        let trees = self.stage.iter().map(|tree| tree.trim_end_matches('/'));
+        trees.filter(|tree| !Path::new(tree).starts_with("/cvmfs"))
     }
 
     pub fn size_bytes(&self, path: &str) -> Option<u64> {

@@ -1,5 +1,6 @@
 //! `submit`, `status`, `learn`, `doctor`, sub-DAGs and placement, from logs and without HTCondor.
 
+mod binding;
 mod learn;
 mod needs;
 mod status;

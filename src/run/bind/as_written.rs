@@ -1,22 +1,24 @@
 //! A grouped node's own submit description, for when the runner cannot stand in for HTCondor.
 
-use std::io;
 use std::path::{Path, PathBuf};
 
 use super::View;
-use super::description::{self, Commands};
+use super::commands::{Commands, line, place};
 use super::step::{Stated, text};
 use crate::condor::submit_value;
 use crate::run::placement;
 
-type ItemsFile = (PathBuf, String);
+#[derive(Default)]
+pub struct AsWritten {
+    /// The text to include.
+    pub description: String,
+    /// A file that it takes its items from, with its text.
+    pub items: Option<(PathBuf, String)>,
+    /// Zero if it is not known.
+    pub job_count: usize,
+}
 
-/// The text to include, a file of items to write, and the number of jobs if that is known.
-pub fn describe(
-    view: View,
-    index: usize,
-    bound_file: &Path,
-) -> io::Result<(String, Option<ItemsFile>, usize)> {
+pub fn describe(view: View, index: usize, bound_file: &Path) -> AsWritten {
     let member = &view.record.members[index];
     let binding = view.site.binding(view.state.nodes[index].retries_used);
     let Ok(own) = member.submission.includable(&binding) else {
@@ -25,7 +27,10 @@ pub fn describe(
             "error : the submit description of {} cannot be read\n",
             submit_value(member.name()).unwrap_or_default()
         );
-        return Ok((refusal, None, 0));
+        return AsWritten {
+            description: refusal,
+            ..AsWritten::default()
+        };
     };
     let mut description = own.commands + "\n";
     let jobs = member.submission.jobs(&binding).unwrap_or_default();
@@ -44,16 +49,12 @@ pub fn describe(
             commands.insert(name.into(), format!("$({name})"));
         }
         let unchanged = commands.clone();
-        description::place(
+        place(
             &mut commands,
             placement::for_job(&view.site.placement(), &[(job, &stated.reads)]),
         );
         commands.retain(|name, value| unchanged.get(name) != Some(value));
-        description.extend(
-            commands
-                .iter()
-                .map(|(name, value)| description::line(name, value)),
-        );
+        description.extend(commands.iter().map(|(name, value)| line(name, value)));
     }
     if view.state.nodes[index].spent_a_rerun {
         let reruns: u32 = view
@@ -74,5 +75,9 @@ pub fn describe(
         "locality_bound = true\nlocality_queue = {} {items_path}\n",
         own.queue
     );
-    Ok((description, items, jobs.len()))
+    AsWritten {
+        description,
+        items,
+        job_count: jobs.len(),
+    }
 }

@@ -1,9 +1,14 @@
 //! Which members can run in one job with the leader. The plan proposed them, but files may have
 //! changed since, so every blocker is looked for again.
 
+use std::cell::OnceCell;
+
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
 use super::step::{Stated, Step};
+use super::steps::Steps;
 use super::{Unfit, View};
-use crate::emit::physical;
 use crate::plan::MAX_NODE_JOBS;
 use crate::plan::cluster::ClusterUse;
 use crate::plan::pairing::Pairing;
@@ -26,6 +31,8 @@ pub struct Candidate {
     /// The files that its description was read from.
     pub read_from: Vec<Text>,
     pub settings: NodeSettings,
+    /// The jobs that its description would queue for another node, once a step has asked.
+    pub strangers_jobs: OnceCell<Vec<Job>>,
     /// For each job of the first member, its partner here.
     partners: Vec<u32>,
 }
@@ -168,6 +175,7 @@ fn candidate(
         index,
         jobs,
         read_from,
+        strangers_jobs: OnceCell::new(),
         settings: view.site.manifest.settings.node(member.name()),
         partners,
     };
@@ -193,22 +201,22 @@ fn agree(view: View, earlier: &Candidate, later: &Candidate, job: usize, is_firs
     let [first, second] =
         [earlier, later].map(|member| &member.jobs[member.partners[job] as usize]);
     let has_gpus = |job: &Job| !matches!(job.gpus, Amount::Unset | Amount::Fixed(0));
-    let may_differ = [&earlier.settings.may_differ[..], &later.settings.may_differ].concat();
     // An earlier step may write what a URL names, so only the first step's are fetched.
-    let is_fetched = |url: &Text| first.inputs.iter().any(|input| input.text == *url);
+    fn urls(job: &Job) -> FxHashSet<&Text> {
+        let inputs = job.inputs.iter().map(|input| &input.text);
+        inputs.filter(|input| is_url(input)).collect()
+    }
     let local_image = |member: &Candidate, job: &Job| {
         let initialdir = Step::initialdir(view, member.index, job);
         job.image
             .as_ref()
-            .map(|image| physical(&initialdir.join(&image.text)))
+            .map(|image| view.follow(&initialdir.join(&image.text)))
             .filter(|path| path.exists())
     };
     let shares_job = || {
+        let may_differ = [&earlier.settings.may_differ[..], &later.settings.may_differ].concat();
         likeness::difference(first, second, &may_differ).is_none()
-            && second
-                .inputs
-                .iter()
-                .all(|input| !is_url(&input.text) || is_fetched(&input.text))
+            && urls(second).is_subset(&urls(first))
             && local_image(earlier, first) == local_image(later, second)
             && (first.transfer == Transfer::Yes
                 || earlier.settings.portable == later.settings.portable)
@@ -225,14 +233,14 @@ fn agree(view: View, earlier: &Candidate, later: &Candidate, job: usize, is_firs
 }
 
 impl Chosen {
-    pub fn steps(&self, view: View, strand: usize) -> Result<Vec<Step<'_>>, Unfit> {
+    pub fn steps(&self, view: View, strand: usize) -> Result<Steps<'_>, Unfit> {
         let jobs = self.members.iter().zip(&self.strands[strand]);
         let steps = jobs.map(|(member, &job)| {
             let job = &member.jobs[job];
             let stated = Stated::new(&view.record.members[member.index], &member.settings, job);
             Step::new(view, member, job, stated).map_err(|why| Unfit::new(member.index, why))
         });
-        steps.collect()
+        Ok(Steps::new(steps.try_collect()?))
     }
 
     /// Whether the outputs of all steps will be put in place together.

@@ -1,34 +1,22 @@
 //! The submit commands of a job that runs steps.
 
-use std::collections::BTreeMap;
-use std::fmt::Write;
 use std::path::Path;
 
-use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::shipping;
+use super::commands::{Commands, join, place};
+use super::pin::{is_machine, pin};
 use super::step::{Step, text as path_text};
-use super::steps_file::{self, Strand};
-use super::{Unfit, View};
+use super::strand::Strand;
+use super::{Unfit, View, shipping, steps_file};
 use crate::condor::{classad_string, submit_value};
-use crate::plan::MOST_PINNED_READERS;
 use crate::plan::commands::{Treatment, treatment};
-use crate::run::placement::{self, Placement};
+use crate::run::placement;
 use crate::workflow::{CLUSTER, Transfer, Universe, is_url};
-
-/// Values are submit text.
-pub type Commands = IndexMap<String, String>;
 
 const SAME_FILE_SYSTEM: &str = "TARGET.FileSystemDomain =?= MY.FileSystemDomain";
 /// Held by anything but the user. Its POST hook then sends the steps one by one, as written.
 const HELD_FOR_CAUSE: &str = "JobStatus == 5 && HoldReasonCode =!= 1 && HoldReasonCode =!= 15";
-/// Two negotiation cycles of a stock pool.
-const LEAST_WAIT_SECONDS: u64 = 120;
-const ASSUMED_BYTES_PER_SECOND: u64 = 50_000_000;
-/// Stands among the commands for a line that is not an assignment.
-const INCLUDE: &str = "include ifexist";
-
 pub fn commands(view: View, steps: &[Step], strand: &Strand) -> Result<Commands, Unfit> {
     let (first, job) = (&steps[0], steps[0].job);
     let value = |text: &str| {
@@ -182,121 +170,4 @@ fn transfer(
         join(commands, "requirements", "&&", SAME_FILE_SYSTEM);
     }
     Ok(())
-}
-
-/// Machine names in the cache's notes are plain.
-fn is_machine(machine: &str) -> String {
-    format!("TARGET.Machine =?= \"{machine}\"")
-}
-
-/// Sends the job where most of its bytes are, for as long as that is worth waiting for.
-fn pin(commands: &mut Commands, view: View, steps: &[Step], strand: &Strand) {
-    let mut held: BTreeMap<&str, (u64, u64)> = BTreeMap::new();
-    let warm = if strand.transfer == Transfer::Yes {
-        Vec::new()
-    } else {
-        shipping::warm_inputs(view, steps)
-    };
-    for cached in strand.shipping.cached.iter().chain(&warm) {
-        for machine in &cached.machines {
-            let (pinning, all) = held.entry(machine).or_default();
-            *pinning += if cached.reader_count <= MOST_PINNED_READERS {
-                cached.bytes
-            } else {
-                0
-            };
-            *all += cached.bytes;
-        }
-    }
-    let Some(&most) = held.values().max() else {
-        return;
-    };
-    let best = held
-        .iter()
-        .filter(|&(_, &bytes)| bytes == most)
-        .map(|(machine, _)| is_machine(machine))
-        .join(" || ");
-    let default = LEAST_WAIT_SECONDS + most.0 / ASSUMED_BYTES_PER_SECOND;
-    let wait = view
-        .site
-        .manifest
-        .settings
-        .wait
-        .map_or(default, |wait| wait.0.as_secs());
-    let has_waited = format!("time() - QDate > {wait}");
-    // Below one, so that the user's own rank comes first. It turns against a machine that has not
-    // taken the job, since a dead one is matched for as long as its ad lasts.
-    join(
-        commands,
-        "rank",
-        "+",
-        &format!("ifThenElse({best}, ifThenElse({has_waited}, -0.5, 0.5), 0)"),
-    );
-    if most.0 > 0 {
-        join(
-            commands,
-            "requirements",
-            "&&",
-            &format!("{best} || {has_waited}"),
-        );
-    }
-}
-
-pub fn place(commands: &mut Commands, placement: Placement) {
-    if let Some(requirement) = placement.requirement {
-        join(commands, "requirements", "&&", &requirement);
-    }
-    if let Some(rank) = placement.rank {
-        join(commands, "rank", "+", &rank);
-    }
-    commands.extend(placement.commands);
-    if let Some(path) = placement
-        .include
-        .and_then(|path| submit_value(&path_text(&path)))
-    {
-        commands.insert(INCLUDE.into(), path);
-    }
-}
-
-fn join(commands: &mut Commands, name: &str, operator: &str, clause: &str) {
-    let joined = commands.get(name).map_or(clause.to_owned(), |own| {
-        format!("({own}) {operator} ({clause})")
-    });
-    commands.insert(name.into(), joined);
-}
-
-pub fn line(name: &str, value: &str) -> String {
-    format!(
-        "{name} {} {value}\n",
-        if name == INCLUDE { ':' } else { '=' }
-    )
-}
-
-/// What differs between the jobs is looked up by process number.
-pub fn text(jobs: &[Commands]) -> String {
-    let mut text = String::new();
-    for (number, name) in jobs.iter().flat_map(|job| job.keys()).unique().enumerate() {
-        let values: Vec<_> = jobs.iter().map(|job| job.get(name)).collect();
-        if let (true, Some(value)) = (
-            values.iter().all_equal() || name == INCLUDE,
-            values.iter().flatten().next(),
-        ) {
-            text += &line(name, value);
-            continue;
-        }
-        for (process, value) in values.iter().enumerate() {
-            let unset = if name.starts_with("MY.") {
-                "undefined"
-            } else {
-                ""
-            };
-            let _ = writeln!(
-                text,
-                "locality_{number}_{process} = {}",
-                value.map_or(unset, |value| value)
-            );
-        }
-        let _ = writeln!(text, "{name} = $(locality_{number}_$(Process))");
-    }
-    text + &format!("locality_bound = true\nlocality_queue = {}\n", jobs.len())
 }

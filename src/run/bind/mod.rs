@@ -2,31 +2,42 @@
 //! from the files as they are now.
 
 mod as_written;
+mod bundle;
 mod choose;
+mod commands;
 mod description;
 mod inputs;
+mod launch;
+mod memo;
 mod outputs;
+mod packing;
+mod pin;
 mod portable;
 mod requests;
-mod shared;
 mod shell;
 mod shipping;
+mod stage;
 mod step;
+mod steps;
 mod steps_file;
+mod strand;
 
 use std::io;
 use std::path::Path;
 
 use indicatif::ProgressBar;
-use rayon::prelude::*;
+use itertools::Itertools;
 
-pub use self::shared::{pack_tree, tarball_dirs};
+pub use self::memo::Memo;
+pub use self::stage::{pack_tree, tarball_dirs};
 
+use self::as_written::AsWritten;
 use self::choose::Chosen;
-use self::steps_file::Strand;
+use self::strand::Strand;
 use super::attempt::{self, Attempt};
-use super::site::{Site, log};
-use super::state::{Group, GroupState, Phase, Submitted};
+use super::group::Group;
+use super::site::Site;
+use super::state::{GroupState, Phase, Submitted};
 use crate::emit::{FORMAT, GroupRecord, HookExit};
 
 /// What binding reads. It takes no lock and changes nothing, so that `preview` can use it.
@@ -38,6 +49,8 @@ pub struct View<'a> {
     pub attempt_dir: &'a Path,
     /// Inputs that are missing may still be made.
     pub is_preview: bool,
+    /// A new one for each view.
+    pub memo: &'a Memo,
 }
 
 /// One submission of the runner.
@@ -46,6 +59,13 @@ pub struct Bound {
     pub strands: Vec<Strand>,
     /// With the number of jobs that each queues.
     members: Vec<(usize, usize)>,
+}
+
+/// Why the runner gets no job.
+pub enum NotBound {
+    /// The plan or an earlier hook has said why.
+    AsExpected,
+    Because(String),
 }
 
 /// Why a member stays out of the job.
@@ -67,6 +87,8 @@ impl Unfit {
 pub fn bind(group: &mut Group, leader: usize) -> io::Result<HookExit> {
     let serial = group.state.next_attempt;
     group.state.next_attempt += 1;
+    // Also if nothing is sent, so that saving removes a directory that was left half written.
+    group.state.attempts.push(serial);
     let attempt_dir = group.attempt_dir(serial);
     let view = View {
         site: group.site,
@@ -74,12 +96,13 @@ pub fn bind(group: &mut Group, leader: usize) -> io::Result<HookExit> {
         state: &group.state,
         attempt_dir: &attempt_dir,
         is_preview: false,
+        memo: &Memo::default(),
     };
     let sent = through_runner(view, leader).and_then(|bound| {
-        match bound.write(group.site, &attempt_dir) {
-            Ok(()) => Ok(bound),
-            Err(error) => Err(Some(error.to_string())),
-        }
+        let written = bound.write(group.site, &attempt_dir);
+        written
+            .map(|()| bound)
+            .map_err(|error| NotBound::Because(error.to_string()))
     });
     let bound_file = group.bound_file(leader);
     let submitted = match sent {
@@ -100,15 +123,19 @@ pub fn bind(group: &mut Group, leader: usize) -> io::Result<HookExit> {
         }
         Err(_) if leader == group.record.lead() => return Ok(HookExit::Skip),
         Err(why) => {
-            let (description, items, job_count) = as_written::describe(view, leader, &bound_file)?;
+            let AsWritten {
+                description,
+                items,
+                job_count,
+            } = as_written::describe(view, leader, &bound_file);
             fs_err::write(&bound_file, description)?;
             items.map_or(Ok(()), |(path, items)| fs_err::write(path, items))?;
             let node = &mut group.state.nodes[leader];
-            if let Some(why) = why {
-                log(
-                    &group.site.dir,
-                    format_args!("{} runs as written: {why}", node.name),
-                );
+            if let NotBound::Because(why) = why {
+                group
+                    .site
+                    .dir
+                    .log(format_args!("{} runs as written: {why}", node.name));
             }
             node.results.clear();
             (node.phase, node.job_count) = (
@@ -120,37 +147,39 @@ pub fn bind(group: &mut Group, leader: usize) -> io::Result<HookExit> {
             Submitted::AsWritten
         }
     };
-    group.state.attempts.push(serial);
     group.state.open.insert(leader, submitted);
     Ok(HookExit::Proceed)
 }
 
 /// The description that the node would submit now, and the steps of its first job.
-pub fn preview(view: View, leader: usize) -> io::Result<(String, Option<String>)> {
+pub fn preview(view: View, leader: usize) -> (String, Option<String>) {
     match through_runner(view, leader) {
-        Ok(mut bound) => Ok((bound.description, Some(bound.strands.swap_remove(0).text))),
-        Err(_) => Ok((
-            as_written::describe(view, leader.min(view.record.lead() - 1), view.attempt_dir)?.0,
-            None,
-        )),
+        Ok(mut bound) => (bound.description, Some(bound.strands.swap_remove(0).text)),
+        Err(_) => {
+            let member = leader.min(view.record.lead() - 1);
+            (
+                as_written::describe(view, member, view.attempt_dir).description,
+                None,
+            )
+        }
     }
 }
 
-/// Fails with the reason, if that is news.
-pub fn through_runner(view: View, leader: usize) -> Result<Bound, Option<String>> {
+pub fn through_runner(view: View, leader: usize) -> Result<Bound, NotBound> {
     let is_lead = leader == view.record.lead();
     if view.record.placed_only || !is_lead && view.state.nodes[leader].must_run_as_written() {
-        return Err(None);
+        return Err(NotBound::AsExpected);
     }
     let mut excluded = 0;
     loop {
-        let chosen = choose::choose(view, leader, excluded).map_err(|unfit| Some(unfit.why))?;
+        let chosen =
+            choose::choose(view, leader, excluded).map_err(|unfit| NotBound::Because(unfit.why))?;
         if is_lead && chosen.members.len() < 2 {
-            return Err(None);
+            return Err(NotBound::AsExpected);
         }
         match build(view, &chosen) {
             Ok(bound) => return Ok(bound),
-            Err(unfit) if unfit.member == leader => return Err(Some(unfit.why)),
+            Err(unfit) if unfit.member == leader => return Err(NotBound::Because(unfit.why)),
             Err(unfit) => excluded |= 1 << unfit.member,
         }
     }
@@ -165,7 +194,7 @@ fn build(view: View, chosen: &Chosen) -> Result<Bound, Unfit> {
         strands.push(strand);
     }
     Ok(Bound {
-        description: description::text(&commands),
+        description: commands::text(&commands),
         strands,
         members: chosen
             .members
@@ -178,12 +207,17 @@ fn build(view: View, chosen: &Chosen) -> Result<Bound, Unfit> {
 impl Bound {
     fn write(&self, site: &Site, attempt_dir: &Path) -> io::Result<()> {
         super::files::remove_tree(attempt_dir)?;
+        let packs = self.strands.iter().flat_map(|strand| &strand.packs);
+        let packs = packs
+            .unique_by(|pack| &pack.path)
+            .filter(|pack| !pack.path.exists());
+        super::side_by_side(&packs.collect_vec(), |pack| {
+            pack.write(&ProgressBar::hidden())
+        })?;
         for (process, strand) in self.strands.iter().enumerate() {
             let directory = attempt_dir.join(process.to_string());
             fs_err::create_dir_all(&directory)?;
             strand.shipping.write(&directory)?;
-            let packs = strand.packs.par_iter();
-            packs.try_for_each(|pack| pack.write(&ProgressBar::hidden()))?;
             fs_err::write(directory.join(steps_file::FILE_NAME), &strand.text)?;
         }
         let attempt = Attempt {

@@ -1,5 +1,6 @@
 //! What the runner does with a step's outputs: collect, deliver, drop and cache them.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
@@ -8,10 +9,11 @@ use itertools::Itertools;
 use super::View;
 use super::shell::{Lines, under, word};
 use super::step::{Step, text};
-use crate::flow::path::{self, within};
-use crate::run::attempt::{Keep, RootKind};
-use crate::run::cache;
-use crate::syntax::Text;
+use super::steps::Steps;
+use crate::flow::path;
+use crate::run::attempt::{Droppable, Keep, RootKind};
+use crate::run::cache::{self, Origin};
+use crate::run::state::Phase;
 
 /// By HTCondor's rules, from the sandbox into the step's results.
 pub fn collect(step: &Step) -> Lines {
@@ -50,18 +52,14 @@ pub fn collect(step: &Step) -> Lines {
             _ => {}
         }
     }
-    for (_, name) in step.moved.iter().flatten().filter(|(_, name)| {
-        step.landings
-            .iter()
-            .any(|landing| landing.root.source.strip_prefix("files/") == Some(name))
-    }) {
+    for name in step.portable.iter().flat_map(|portable| &portable.outputs) {
         lines.add(format_args!("optional_output {}", word(name)));
     }
     lines
 }
 
 /// For destinations that the execute point turns out to share.
-pub fn deliver(step: &Step, steps: &[Step], commits_at_once: bool) -> Lines {
+pub fn deliver(step: &Step, steps: &Steps, commits_at_once: bool) -> Lines {
     let (mut guards, mut deliveries) = (Lines::default(), Lines::default());
     if !steps.iter().any(|later| later.follows(step)) {
         return guards;
@@ -78,7 +76,7 @@ pub fn deliver(step: &Step, steps: &[Step], commits_at_once: bool) -> Lines {
                 .map(move |place| (number, landing, place))
         });
     for (number, landing, place) in places {
-        let is_open = matches!(landing.root.kind, RootKind::Files | RootKind::Contents);
+        let is_open = landing.root.kind.is_open();
         let mut places = Path::new(place).ancestors().skip(usize::from(!is_open));
         let Some((dir, inode)) =
             places.find_map(|dir| Some((word(&text(dir)), dir.metadata().ok()?.ino())))
@@ -86,21 +84,17 @@ pub fn deliver(step: &Step, steps: &[Step], commits_at_once: bool) -> Lines {
             continue;
         };
         let source = under("results", &landing.root.source);
-        let overwrites = |input: &Text| {
-            let target = &landing.root.target;
-            (within(input, target).is_some() || within(target, input).is_some())
-                && Path::new(input).exists()
+        let overwrites = || {
+            steps
+                .readers(&landing.root.target)
+                .any(|(_, input)| Path::new(&input.path).exists())
         };
         if !commits_at_once && step.number != steps[0].number {
             // Its outputs may yet be discarded, so they must not appear: the job ends instead.
             guards.add(format_args!("guard {source} {dir} {inode}"));
         } else if is_open {
             guards.add(format_args!("guard_all {source} {dir} {inode}"));
-        } else if steps
-            .iter()
-            .flat_map(|step| &step.inputs)
-            .any(|input| overwrites(&input.path))
-        {
+        } else if overwrites() {
             guards.add(format_args!("guard {source} {dir} {inode}"));
         }
         deliveries.add(format_args!(
@@ -112,120 +106,99 @@ pub fn deliver(step: &Step, steps: &[Step], commits_at_once: bool) -> Lines {
     guards
 }
 
-/// Temporaries all of whose readers are in this job or done, with the readers in this job.
-pub fn droppable(view: View, steps: &[Step]) -> Vec<(Text, Vec<usize>)> {
-    let is_here = |member: &usize| steps.iter().any(|step| step.number == *member);
-    let is_done =
-        |member: &usize| view.state.nodes[*member].phase == crate::run::state::Phase::Done;
-    let all = view
-        .record
-        .temporaries
-        .iter()
-        .filter(|temporary| temporary.stays_on_machine)
-        .filter(|temporary| {
-            temporary
-                .readers
-                .iter()
-                .all(|reader| is_here(reader) || is_done(reader))
-        });
-    let located = all.map(|temporary| {
-        let path = view.locate(&temporary.path);
-        // The files may have changed since the plan counted the readers.
-        let reads = |step: &&Step| {
-            step.inputs.iter().any(|input| {
-                within(&input.path, &path).is_some() || within(&path, &input.path).is_some()
-            })
-        };
-        let readers = steps
-            .iter()
-            .filter(reads)
-            .map(|step| step.number)
-            .collect::<Vec<_>>();
-        (path, readers)
+pub fn droppable(view: View, steps: &Steps) -> Vec<Droppable> {
+    let is_here_or_done = |&member: &usize| {
+        steps.iter().any(|step| step.number == member)
+            || view.state.nodes[member].phase == Phase::Done
+    };
+    // The files may have changed since the plan counted the readers.
+    let mut readers: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+    for step in steps.iter() {
+        for number in listed_temporaries(view, step) {
+            readers.entry(number).or_default().push(step.number);
+        }
+    }
+    let droppable = readers.into_iter().filter(|&(number, _)| {
+        let temporary = &view.record.temporaries[number];
+        temporary.stays_on_machine && temporary.readers.iter().all(is_here_or_done)
     });
-    located.filter(|(_, readers)| !readers.is_empty()).collect()
+    let located = |(number, readers)| Droppable {
+        path: view.temporaries().path(number).clone(),
+        readers,
+    };
+    droppable.map(located).collect()
 }
 
-pub fn tidy(
-    step: &Step,
-    steps: &[Step],
-    droppable: &[(Text, Vec<usize>)],
-    commits_at_once: bool,
-) -> Lines {
+/// The numbers of the group's temporaries that are, hold or lie in one of the step's inputs.
+pub fn listed_temporaries(view: View, step: &Step) -> BTreeSet<usize> {
+    let inputs = step.inputs.iter();
+    inputs
+        .flat_map(|input| view.temporaries().overlapping(&input.path))
+        .collect()
+}
+
+pub fn tidy(step: &Step, steps: &Steps, droppable: &[Droppable], commits_at_once: bool) -> Lines {
     let mut lines = Lines::default();
-    let earlier = |path: &str, reader: &Step| {
-        let ancestors = steps.iter().filter(|earlier| reader.follows(earlier));
-        ancestors
-            .flat_map(|earlier| earlier.sources_of(path))
-            .map(|source| under("out", &source))
-            .collect::<Vec<_>>()
-    };
-    for (number, (path, readers)) in droppable
-        .iter()
-        .enumerate()
-        .filter(|(_, (_, readers))| readers.contains(&step.number))
-    {
-        let sources = steps
-            .iter()
-            .filter(|step| readers.contains(&step.number))
-            .flat_map(|reader| earlier(path, reader));
-        lines.add(format_args!(
-            "drop {number} '{}' {}",
-            readers.iter().join(" "),
-            sources.unique().join(" ")
-        ));
+    for (number, Droppable { path, readers }) in droppable.iter().enumerate() {
+        if readers.contains(&step.number) {
+            let reading = steps.iter().filter(|step| readers.contains(&step.number));
+            let sources = reading.flat_map(|reader| steps.layers(reader, path));
+            lines.add(format_args!(
+                "drop {number} '{}' {}",
+                readers.iter().join(" "),
+                sources.unique().join(" ")
+            ));
+        }
     }
     // A step beside this one may still want the older version.
     let is_in_line = steps
         .iter()
         .all(|other| other.number == step.number || other.follows(step) || step.follows(other));
     for input in step.inputs.iter().filter(|_| commits_at_once && is_in_line) {
-        let old = earlier(&input.path, step);
-        for new in step.sources_of(&input.path).filter(|_| !old.is_empty()) {
-            lines.add(format_args!(
-                "supersede {} {}",
-                under("out", &new),
-                old.join(" ")
-            ));
+        for (_, new) in steps
+            .writers(&input.path)
+            .filter(|(writer, _)| writer.number == step.number)
+        {
+            let old = steps.layers(step, &input.path);
+            if !old.is_empty() {
+                lines.add(format_args!("supersede {new} {}", old.join(" ")));
+            }
         }
     }
     lines
 }
 
 /// The outputs for which this is the job's last possible writer, and that later jobs will read.
-pub fn leave(view: View, step: &Step, steps: &[Step], process: u32) -> (Lines, Vec<Keep>) {
+pub fn leave(view: View, step: &Step, steps: &Steps, process: u32) -> (Lines, Vec<Keep>) {
     let (mut lines, mut keeps) = (Lines::default(), Vec::new());
     if view.site.manifest.settings.scratch.is_none() {
         return (lines, keeps);
     }
-    for cached in &view.record.cached {
-        let path = view.locate(&cached.path);
-        let writers: Vec<_> = steps
-            .iter()
-            .filter(|writer| writer.sources_of(&path).next().is_some())
-            .collect();
+    let within_reach = step
+        .landings
+        .iter()
+        .flat_map(|landing| view.cached().lying_in(&landing.root.target));
+    for number in within_reach.sorted().dedup() {
+        let (path, reader_count) = (
+            view.cached().path(number),
+            view.record.cached[number].reader_count,
+        );
+        let writers: Vec<_> = steps.writers(path).collect();
         if writers
             .last()
-            .is_some_and(|last| last.number == step.number)
+            .is_some_and(|(last, _)| last.number == step.number)
         {
-            let sources = writers
-                .iter()
-                .flat_map(|writer| writer.sources_of(&path))
-                .map(|source| under("out", &source));
             let key = cache::key(
                 view.site,
-                true,
+                Origin::Made,
                 &format!("{path} {} {process}", view.attempt_dir.display()),
             );
-            lines.add(format_args!(
-                "keep {key} {} {}",
-                cached.reader_count,
-                sources.collect::<Vec<_>>().into_iter().rev().join(" ")
-            ));
+            let newest_first = writers.iter().rev().map(|(_, source)| source).join(" ");
+            lines.add(format_args!("keep {key} {reader_count} {newest_first}"));
             keeps.push(Keep {
                 key,
-                path,
-                reader_count: cached.reader_count,
+                path: path.clone(),
+                reader_count,
                 stamp: None,
             });
         }

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::View;
 use super::shell::{find_path, is_separator};
 use super::step::{Input, Step};
 use crate::run::attempt::RootKind;
@@ -11,8 +12,16 @@ use crate::workflow::Transfer;
 /// Stands in the sandbox for the root of the shared file system.
 const ROOT: &str = "shared.root";
 
+#[derive(Default)]
+pub struct Portable {
+    /// Shared paths that the arguments mention, each with what stands for it in the sandbox.
+    pub replacements: Vec<(Text, Text)>,
+    /// The names in the sandbox of what it is said to write. It need not make them.
+    pub outputs: Vec<Text>,
+}
+
 /// Does nothing unless every stated path can be given a place that the program will look in.
-pub fn add_stated_files(step: &mut Step) {
+pub fn add_stated_files(view: View, step: &mut Step) {
     if step.job.transfer == Transfer::Yes {
         return;
     }
@@ -28,21 +37,27 @@ pub fn add_stated_files(step: &mut Step) {
     ) else {
         return;
     };
-    let mut moved = Vec::new();
+    let mut portable = Portable::default();
     for (path, (name, mention)) in step.stated.reads.clone().iter().zip(reads) {
         step.inputs
-            .push(Input::new(&step.initialdir.join(path), &name));
-        moved.extend(mention);
+            .push(Input::new(view, &step.initialdir.join(path), &name));
+        portable.replacements.extend(mention);
     }
     for (path, (name, mention)) in step.stated.writes.clone().iter().zip(writes) {
-        step.land(format!("files/{name}").into(), path, RootKind::Named, None);
-        moved.extend(mention);
-        moved.push((Text::default(), name));
+        step.land(
+            view,
+            format!("files/{name}").into(),
+            path,
+            RootKind::Named,
+            None,
+        );
+        portable.replacements.extend(mention);
+        portable.outputs.push(name);
     }
     if step.job.transfer == Transfer::No {
         step.outputs = Some(Vec::new());
     }
-    step.moved = Some(moved);
+    step.portable = Some(portable);
 }
 
 /// The path's name in the sandbox. One outside `initialdir` comes with the directory or path
@@ -58,11 +73,6 @@ fn place(step: &Step, path: &str) -> Option<(Text, Option<(Text, Text)>)> {
     if !path.starts_with('/') && !path.split('/').any(|part| part == "..") {
         return Some((path.into(), None));
     }
-    let values = step
-        .job
-        .arguments
-        .iter()
-        .chain(step.job.environment.iter().map(|(_, value)| value));
     let is_mentioned = |path: &&str| {
         let ends_there = |text: &str| {
             find_path(text, path).is_some_and(|start| {
@@ -73,7 +83,7 @@ fn place(step: &Step, path: &str) -> Option<(Text, Option<(Text, Text)>)> {
                     .is_none_or(is_separator)
             })
         };
-        path.len() > 1 && values.clone().any(|value| ends_there(&value.text))
+        path.len() > 1 && step.values().any(ends_there)
     };
     let mention = Path::new(path)
         .ancestors()

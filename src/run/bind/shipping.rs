@@ -6,15 +6,14 @@ use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 
 use super::View;
 use super::shell::{Lines, is_separator, under};
 use super::step::{Step, text};
-use crate::emit::physical;
 use crate::run::attempt::Keep;
-use crate::run::cache::{self, LEAST_CACHED_BYTES, Stamp};
+use crate::run::cache::{self, LEAST_CACHED_BYTES, Origin, Stamp};
 use crate::syntax::Text;
 
 pub const DIRECTORY: &str = "locality.in";
@@ -23,7 +22,7 @@ pub const DIRECTORY: &str = "locality.in";
 pub struct Shipping {
     /// Links to make in the job's directory, by what they point at.
     links: IndexMap<PathBuf, String>,
-    pub urls: Vec<Text>,
+    pub urls: IndexSet<Text>,
     /// Files that need not travel to some machines.
     pub cached: Vec<CachedInput>,
     pub keeps: Vec<Keep>,
@@ -93,7 +92,7 @@ impl Shipping {
         let place = self.add(Path::new(path), "", file.len());
         if let Some(reader_count) = reader_count(view, path).filter(|&count| count > 1) {
             let stamp = Stamp::from(file);
-            let key = cache::key(view.site, false, &format!("{path} {stamp:?}"));
+            let key = cache::key(view.site, Origin::Read, &format!("{path} {stamp:?}"));
             let key = copies.first().map_or(key, |copy| copy.key.clone());
             self.receive
                 .add(format_args!("keep {key} {reader_count} {place}"));
@@ -127,7 +126,7 @@ pub fn warm_inputs(view: View, steps: &[Step]) -> Vec<CachedInput> {
                 .arguments
                 .iter()
                 .flat_map(|argument| argument.text.split(is_separator));
-            let arguments = words.map(|word| text(&physical(&step.initialdir.join(word))));
+            let arguments = words.map(|word| text(&view.follow(&step.initialdir.join(word))));
             arguments.chain(step.inputs.iter().map(|input| input.path.clone()))
         });
     let warm = named.unique().filter_map(|path| {
@@ -148,14 +147,6 @@ pub fn warm_inputs(view: View, steps: &[Step]) -> Vec<CachedInput> {
 
 /// How many later nodes read a file that the plan wants cached.
 fn reader_count(view: View, path: &str) -> Option<u32> {
-    let mut cached = view.record.cached.iter();
-    let wanted = cached.find(|cached| view.locate(&cached.path) == path)?;
-    Some(wanted.reader_count)
-}
-
-impl View<'_> {
-    /// A path of the plan, absolute and with links followed.
-    pub(super) fn locate(&self, path: &str) -> Text {
-        text(&physical(&self.site.manifest.run_dir.join(path)))
-    }
+    let number = view.cached().equal_to(path).next()?;
+    Some(view.record.cached[number].reader_count)
 }

@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
+use super::View;
 use super::choose::Candidate;
-use super::{View, portable};
-use crate::emit::{Member, physical};
+use super::portable::{self, Portable};
+use crate::emit::Member;
 use crate::flow::{Placeholders, path};
 use crate::run::attempt::{Root, RootKind};
 use crate::settings::NodeSettings;
@@ -17,7 +18,7 @@ pub struct Step<'a> {
     pub number: usize,
     pub name: Text,
     pub job: &'a Job,
-    pub read_from: &'a [Text],
+    pub member: &'a Candidate,
     pub stated: Stated,
     /// A bit for each member that comes before it.
     pub ancestors: u64,
@@ -32,8 +33,7 @@ pub struct Step<'a> {
     pub landings: Vec<Landing>,
     /// Sources among its results that go to a URL.
     pub uploads: Vec<(Text, Text)>,
-    /// For a portable step: what stands for shared paths in its sandbox.
-    pub moved: Option<Vec<(Text, Text)>>,
+    pub portable: Option<Portable>,
 }
 
 /// What the settings say that the step reads and writes.
@@ -91,10 +91,10 @@ impl Stated {
 }
 
 impl Input {
-    pub fn new(spelled: &Path, name: &str) -> Self {
+    pub fn new(view: View, spelled: &Path, name: &str) -> Self {
         let spelled: PathBuf = spelled.components().collect();
         Self {
-            path: text(&physical(&spelled)),
+            path: text(&view.follow(&spelled)),
             spelled: text(&spelled),
             name: name.into(),
         }
@@ -110,7 +110,7 @@ impl<'a> Step<'a> {
     }
 
     fn node_dir(view: View, member: usize) -> PathBuf {
-        physical(
+        view.follow(
             &view
                 .site
                 .manifest
@@ -147,7 +147,7 @@ impl<'a> Step<'a> {
             number: member.index,
             name: view.record.members[member.index].name().into(),
             job,
-            read_from: &member.read_from,
+            member,
             stated,
             ancestors: view.record.ancestors(member.index),
             executable: if job.transfer_executable {
@@ -163,22 +163,22 @@ impl<'a> Step<'a> {
             }),
             landings: Vec::new(),
             uploads: Vec::new(),
-            moved: None,
+            portable: None,
             initialdir,
         };
-        step.list_inputs(&executable);
+        step.list_inputs(view, &executable);
         if member.settings.portable {
-            portable::add_stated_files(&mut step);
+            portable::add_stated_files(view, &mut step);
         }
-        step.list_landings();
+        step.list_landings(view);
         Ok(step)
     }
 
-    fn list_inputs(&mut self, executable: &Path) {
+    fn list_inputs(&mut self, view: View, executable: &Path) {
         let job = self.job;
         if job.transfer_executable {
             self.inputs
-                .push(Input::new(executable, path::name(&self.executable)));
+                .push(Input::new(view, executable, path::name(&self.executable)));
         }
         for input in &job.inputs {
             let is_image = job
@@ -194,6 +194,7 @@ impl<'a> Step<'a> {
                 });
             } else if !is_image {
                 self.inputs.push(Input::new(
+                    view,
                     &self.initialdir.join(&input.text),
                     job.arrival_name(&input.text),
                 ));
@@ -201,6 +202,7 @@ impl<'a> Step<'a> {
         }
         if let Some(stdin) = &job.stdin {
             self.inputs.push(Input::new(
+                view,
                 &self.initialdir.join(&stdin.text),
                 self.stdin_name(stdin),
             ));
@@ -211,7 +213,7 @@ impl<'a> Step<'a> {
         self.job.arrival_name(&stdin.text)
     }
 
-    fn list_landings(&mut self) {
+    fn list_landings(&mut self, view: View) {
         let job = self.job;
         // First, so that a file which the program writes under a stream's name is what stays.
         let stderr = job
@@ -227,6 +229,7 @@ impl<'a> Step<'a> {
             .collect::<Vec<_>>()
         {
             self.land(
+                view,
                 source.into(),
                 &self.stream_target(stream),
                 RootKind::Stream,
@@ -249,16 +252,18 @@ impl<'a> Step<'a> {
         if let Some(kind) = open {
             for (name, _) in &job.remaps {
                 self.land(
+                    view,
                     self.landings.len().to_string().into(),
                     &job.destination(name),
                     RootKind::Named,
                     Some(name),
                 );
             }
-            self.land("files".into(), ".", kind, None);
+            self.land(view, "files".into(), ".", kind, None);
         } else {
             for name in arrivals {
                 self.land(
+                    view,
                     format!("files/{name}").into(),
                     &job.destination(&name),
                     RootKind::Named,
@@ -285,6 +290,7 @@ impl<'a> Step<'a> {
 
     pub fn land(
         &mut self,
+        view: View,
         source: Text,
         destination: &str,
         kind: RootKind,
@@ -297,7 +303,7 @@ impl<'a> Step<'a> {
         let spelled: PathBuf = self.initialdir.join(destination).components().collect();
         let root = Root {
             source,
-            target: text(&physical(&spelled)),
+            target: text(&view.follow(&spelled)),
             kind,
             ..Root::default()
         };
@@ -312,12 +318,13 @@ impl<'a> Step<'a> {
         self.ancestors & (1 << other.number) != 0
     }
 
-    /// Where among its results the step would have put the file at `path`.
-    pub fn sources_of(&self, path: &str) -> impl Iterator<Item = Text> {
-        let sources = self
-            .landings
+    /// The values of its arguments and its environment.
+    pub fn values(&self) -> impl Iterator<Item = &'a str> + Clone + use<'a> {
+        let environment = self.job.environment.iter().map(|(_, value)| value);
+        self.job
+            .arguments
             .iter()
-            .filter_map(move |landing| landing.root.source_of(path));
-        sources.map(|source| format!("{}/{source}", self.number).into())
+            .chain(environment)
+            .map(|value| value.text.as_str())
     }
 }

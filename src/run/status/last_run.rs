@@ -9,7 +9,7 @@ use super::jobs::Jobs;
 use super::scripts::PreFailures;
 use crate::condor::log::{Event, EventKind, Exit, NodeProgress, NodesLog, Phase, Tracker};
 use crate::condor::{beside, rescue};
-use crate::emit::{LEAD_PREFIX, PlanDir};
+use crate::emit::{PlanDir, lead_name};
 use crate::run::site::Site;
 use crate::run::state::{self, GroupState, NodeState};
 use crate::syntax::Text;
@@ -176,7 +176,7 @@ impl<'w> LastRun<'w> {
             for member in group.nodes {
                 if matches!(&member.phase, state::Phase::Running { under } if *under == member.name)
                 {
-                    let lead = format!("{LEAD_PREFIX}{offset}").into();
+                    let lead = lead_name(offset);
                     self.stand_ins
                         .insert(member.name.clone(), [lead, last.clone()]);
                 }

@@ -5,6 +5,7 @@ mod arguments;
 mod dagman;
 mod mirror;
 mod recovery;
+mod redo;
 mod rescue;
 mod scratch;
 mod sweep;
@@ -24,7 +25,7 @@ use super::ends::OUR_REMOVAL;
 use super::files::remove_tree;
 use super::placement::Placer;
 use super::prepare::plan_subdag;
-use super::site::{Site, log};
+use super::site::Site;
 use crate::condor::Tool;
 use crate::condor::log::{Event, EventKind, NodesLog};
 use crate::emit::{Manifest, PlanDir};
@@ -45,7 +46,7 @@ pub fn stand_in(own: PlanDir, arguments: Arguments) -> io::Result<ExitStatus> {
         Ok(dir) => supervise(dir, arguments),
         Err(why) => {
             let dags = dags.iter().map(|dag| dag.display()).format(" ");
-            log(&own, format_args!("{dags} runs as written: {why}"));
+            own.log(format_args!("{dags} runs as written: {why}"));
             Err(dagman::run_as_written(&manifest, arguments, config))
         }
     }
@@ -86,14 +87,14 @@ fn supervise(dir: PlanDir, arguments: Arguments) -> io::Result<ExitStatus> {
 fn learn(site: &Site) {
     let workflow = Workflow::load(site.manifest.request()).map_err(io::Error::other);
     if let Err(error) = workflow.and_then(|workflow| super::learn::from_last_run(&workflow)) {
-        log(&site.dir, format_args!("nothing was learned: {error}"));
+        site.dir.log(format_args!("nothing was learned: {error}"));
     }
 }
 
 /// Nothing that goes wrong beside DAGMan may end the run.
 fn note(site: &Site, outcome: io::Result<()>) {
     if let Err(error) = outcome {
-        log(&site.dir, error);
+        site.dir.log(error);
     }
 }
 

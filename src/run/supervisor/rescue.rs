@@ -4,17 +4,18 @@
 use std::io;
 use std::path::PathBuf;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::Arguments;
+use super::redo::undo_for_missing_temporaries;
 use crate::condor::rescue::{self, HIGHEST_NUMBER};
 use crate::condor::{DagOptions, beside};
-use crate::emit::{GroupRecord, LEAD_PREFIX, Watchlist, write_atomically};
+use crate::emit::{GroupRecord, lead_name, write_atomically};
 use crate::run::files::remove_tree;
-use crate::run::site::{Site, log};
-use crate::run::state::{Group, GroupState, NodeState, Phase};
+use crate::run::group::Group;
+use crate::run::site::Site;
+use crate::run::state::{GroupState, NodeState, Phase};
 use crate::syntax::Text;
-use crate::workflow::{NodeId, Workflow};
 
 const BROUGHT_IN: &str = "# Brought in by condor-locality\n";
 
@@ -59,12 +60,7 @@ pub fn bring_in(site: &Site, arguments: &Arguments) -> io::Result<Names> {
     let mut grouped = Names::default();
     for record in GroupRecord::read_all(&site.dir)? {
         let (offset, record) = record?;
-        grouped.extend(
-            record
-                .members
-                .iter()
-                .map(|member| Text::from(member.name())),
-        );
+        grouped.extend(record.names());
         let is_done: Vec<bool> = record
             .members
             .iter()
@@ -94,7 +90,7 @@ pub fn bring_in(site: &Site, arguments: &Arguments) -> io::Result<Names> {
         }
         // DAGMan 23 cannot have a finished child of an unfinished parent.
         if is_done.contains(&true) && record.has_several_roots() && !record.folded {
-            done.insert(format!("{LEAD_PREFIX}{offset}").into());
+            done.insert(lead_name(offset));
         }
     }
     let text = rewrite(
@@ -141,23 +137,16 @@ pub fn hand_out(site: &Site) -> io::Result<()> {
         .collect();
     for record in GroupRecord::read_all(&site.dir)? {
         let (offset, record) = record?;
-        let lead = Text::from(format!("{LEAD_PREFIX}{offset}"));
+        let lead = lead_name(offset);
         done.remove(&lead);
-        grouped.extend(
-            record
-                .members
-                .iter()
-                .map(|member| Text::from(member.name()))
-                .chain([lead]),
-        );
-        let names = || {
-            record
-                .members
-                .iter()
-                .map(|member| Text::from(member.name()))
-        };
-        if record.folded && names().next_back().is_some_and(|last| done.contains(&last)) {
-            done.extend(names());
+        grouped.extend(record.names().chain([lead]));
+        if record.folded
+            && record
+                .names()
+                .next_back()
+                .is_some_and(|last| done.contains(&last))
+        {
+            done.extend(record.names());
         }
         if begun.contains(&offset) {
             let nodes = close(site, offset, &record)?;
@@ -171,7 +160,7 @@ pub fn hand_out(site: &Site) -> io::Result<()> {
             if record.folded
                 && let Some(position) = failed
                     .iter()
-                    .position(|name| names().next_back().as_ref() == Some(name))
+                    .position(|name| record.names().next_back().as_ref() == Some(name))
             {
                 failed.splice(position..=position, in_phase(Phase::Failed));
             }
@@ -193,59 +182,6 @@ fn close(site: &Site, offset: u64, record: &GroupRecord) -> io::Result<Vec<NodeS
         .try_for_each(|leader| group.collect(leader, None));
     super::note(site, closed.and_then(|()| group.settle()));
     Ok(group.state.nodes)
-}
-
-/// A temporary that an unfinished node needs is there, or its producers run again, and with
-/// them all that comes after.
-fn undo_for_missing_temporaries(site: &Site, done: &mut Names) -> io::Result<()> {
-    let watchlist = Watchlist::read(&site.dir)?;
-    let names: FxHashMap<NodeId, &Text> = watchlist
-        .nodes
-        .iter()
-        .filter(|node| !node.done)
-        .map(|node| (node.id, &node.name))
-        .collect();
-    let mut missing: Vec<_> = watchlist
-        .temporaries
-        .iter()
-        .filter(|temporary| !site.manifest.run_dir.join(&temporary.path).exists())
-        .collect();
-    let mut workflow = None;
-    loop {
-        let is_undone = |node: &NodeId| names.get(node).is_some_and(|&name| !done.contains(name));
-        let needed: Vec<_> = missing
-            .extract_if(.., |temporary| {
-                temporary.readers.iter().any(is_undone)
-                    && !temporary.producers.iter().any(is_undone)
-            })
-            .collect();
-        if needed.is_empty() {
-            return Ok(());
-        }
-        let workflow = match &mut workflow {
-            Some(workflow) => workflow,
-            none => none.insert(Workflow::load(site.manifest.request()).map_err(io::Error::other)?),
-        };
-        for temporary in needed {
-            log(
-                &site.dir,
-                format_args!(
-                    "the temporary file {} is needed again, so it will be made again",
-                    temporary.path
-                ),
-            );
-            let mut left: Vec<NodeId> = temporary
-                .producers
-                .iter()
-                .filter_map(|node| workflow.find(names.get(node)?))
-                .collect();
-            while let Some(node) = left.pop() {
-                if done.remove(&workflow.node(node).name) {
-                    left.extend(workflow.graph.children(node));
-                }
-            }
-        }
-    }
 }
 
 /// The file with these nodes done and failed. The RETRY of a grouped node differs between the two DAGs.

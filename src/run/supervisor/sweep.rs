@@ -10,7 +10,7 @@ use crate::condor::log::{Event, EventKind, Tracker};
 use crate::emit::{Watched, Watchlist};
 use crate::plan::Temporary;
 use crate::run::files::remove_tree;
-use crate::run::site::{Site, log};
+use crate::run::site::Site;
 use crate::syntax::Text;
 use crate::workflow::NodeId;
 
@@ -106,7 +106,7 @@ impl<'a> Sweeper<'a> {
         if node.awaited
             && let Err(error) = fs_err::write(self.site.success_marker(node.id), "")
         {
-            log(&self.site.dir, error);
+            self.site.dir.log(error);
         }
         for number in self.waited_for.remove(&node.id).unwrap_or_default() {
             self.waiting[number] -= 1;
@@ -150,7 +150,7 @@ impl<'a> Sweeper<'a> {
         }
         let _ = crate::run::learn::note_deletion(self.site, &temporary.path);
         if let Err(error) = remove_tree(&self.site.manifest.run_dir.join(&temporary.path)) {
-            log(&self.site.dir, error);
+            self.site.dir.log(error);
         }
     }
 }

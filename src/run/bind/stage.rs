@@ -1,20 +1,18 @@
-//! Keeps a step's small files off a shared file system: `stage` trees and `bundle` outputs.
+//! `stage`: trees on a shared file system that steps read from a local copy.
 
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::View;
-use super::shell::{Lines, find_path, is_separator, word};
+use super::shell::{Lines, find_path, word};
 use super::step::{Step, text};
 use crate::emit::{PlanDir, physical, write_atomically};
-use crate::flow::path::within;
-use crate::run::cache;
+use crate::run::cache::{self, Origin};
 use crate::run::pack::{self, Pack};
-use crate::run::site::{Site, log, short_digest};
+use crate::run::site::{Site, short_digest};
 use crate::syntax::Text;
 
 /// Larger files of a staged tree are read in place.
@@ -28,42 +26,32 @@ pub struct Staging {
     pub bytes: u64,
 }
 
-#[derive(Serialize, Deserialize)]
-struct Tarball {
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Tarball {
     path: PathBuf,
     unpacked_bytes: u64,
-}
-
-fn values<'a>(step: &'a Step) -> impl Iterator<Item = &'a str> {
-    let environment = step.job.environment.iter().map(|(_, value)| value);
-    step.job
-        .arguments
-        .iter()
-        .chain(environment)
-        .map(|value| value.text.as_str())
 }
 
 /// A tree that cannot be packed is read where it is.
 pub fn stage(view: View, steps: &[Step]) -> Staging {
     let mut staging = Staging::default();
-    for (number, tree) in view.site.manifest.settings.stage.iter().enumerate() {
-        let tree = tree.trim_end_matches('/');
+    for (number, tree) in view.site.manifest.settings.staged_trees().enumerate() {
         let names = |step: &Step| {
-            values(step)
+            step.values()
                 .chain([step.executable.as_str()])
                 .any(|text| find_path(text, tree).is_some())
         };
-        // CVMFS caches by file already.
-        if !steps.iter().any(names) || within(tree, "/cvmfs").is_some() {
+        if !steps.iter().any(names) {
             continue;
         }
-        match tarball(view, &steps[0], Path::new(tree)) {
+        let make = || tarball(view, &steps[0], Path::new(tree));
+        match view.memo.staged.get_or_make(tree.into(), make) {
             Ok(Tarball {
                 path,
                 unpacked_bytes,
             }) => {
                 let (key, kib) = (
-                    cache::key(view.site, false, &text(&path)),
+                    cache::key(view.site, Origin::Read, &text(&path)),
                     unpacked_bytes / 1024,
                 );
                 staging.receive.add(format_args!(
@@ -76,10 +64,10 @@ pub fn stage(view: View, steps: &[Step]) -> Staging {
                     .push((tree.into(), format!("\"$tree_{number}\"")));
                 staging.bytes += unpacked_bytes;
             }
-            Err(error) => log(
-                &view.site.dir,
-                format_args!("{tree} is not staged: {error}"),
-            ),
+            Err(error) => view
+                .site
+                .dir
+                .log(format_args!("{tree} is not staged: {error}")),
         }
     }
     staging
@@ -111,7 +99,7 @@ fn tarball(view: View, first: &Step, tree: &Path) -> io::Result<Tarball> {
     let pack = pack_tree(&view.site.dir, tree)?;
     pack.write(&indicatif::ProgressBar::hidden())?;
     let tarball = Tarball {
-        unpacked_bytes: pack.unpacked_bytes(),
+        unpacked_bytes: pack.unpacked_bytes,
         path: pack.path,
     };
     write_atomically(&memo, &serde_json::to_vec(&tarball)?)?;
@@ -145,13 +133,18 @@ pub fn pack_tree(plan: &PlanDir, tree: &Path) -> io::Result<Pack> {
             });
         } else if entry.metadata.is_file()
             && entry.metadata.len() >= LARGE_BYTES
-            && !entry.name.to_string_lossy().contains(".so")
+            && !is_library(&entry.name)
             && entry.metadata.mode() & 0o100 == 0
         {
             entry.link = Some(entry.source.clone());
         }
     }
     Pack::new(&tarball_dir(plan, tree), entries)
+}
+
+fn is_library(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.ends_with(".so") || name.contains(".so.")
 }
 
 /// On the tree's own file system, where the execute points can read it.
@@ -176,54 +169,26 @@ fn tarball_dir(plan: &PlanDir, tree: &Path) -> PathBuf {
 
 /// Where the plan's tarballs of shared trees may be.
 pub fn tarball_dirs(site: &Site) -> impl Iterator<Item = PathBuf> {
-    site.manifest
-        .settings
-        .stage
-        .iter()
-        .map(|tree| tarball_dir(&site.dir, Path::new(tree.trim_end_matches('/'))))
+    let trees = site.manifest.settings.staged_trees();
+    trees.map(|tree| tarball_dir(&site.dir, Path::new(tree)))
 }
 
-/// The directories among a step's arguments that it should write locally.
-#[derive(Default)]
-pub struct Bundles {
-    pub copies: Vec<(Text, String)>,
-    pub divert: Lines,
-    pub move_back: Lines,
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-/// With file transfer on, a relative path is in the sandbox already.
-pub fn bundles(view: View, step: &Step, in_place: bool) -> Bundles {
-    let patterns = &view.site.manifest.settings.bundle;
-    let mut bundles = Bundles::default();
-    let words = values(step).flat_map(|value| value.split(is_separator).chain([value]));
-    let paths = words
-        .flat_map(|word| Path::new(word).ancestors())
-        .filter_map(Path::to_str)
-        .map(|path| path.trim_end_matches('/'));
-    let matching = paths.filter(|path| {
-        !path.is_empty()
-            && (in_place || path.starts_with('/'))
-            && patterns.iter().any(|pattern| pattern.matches_path(path))
-    });
-    let mut taken: Vec<&str> = Vec::new();
-    for path in matching.unique() {
-        if taken.iter().any(|other| find_path(path, other).is_some()) {
-            continue;
+    #[test]
+    fn of_large_files_only_libraries_take_room_in_the_copy() {
+        let top = tempfile::tempdir().unwrap();
+        let tree = top.path().join("tree");
+        fs_err::create_dir_all(tree.join("db.solr")).unwrap();
+        for name in ["reads.sorted.bam", "db.solr/index", "liba.so", "libb.so.1"] {
+            fs_err::File::create(tree.join(name))
+                .unwrap()
+                .set_len(LARGE_BYTES)
+                .unwrap();
         }
-        let (variable, target) = (
-            format!("bundle_{}", taken.len()),
-            word(&text(&step.initialdir.join(path))),
-        );
-        bundles
-            .divert
-            .add(format_args!("divert {variable} {target} {}", word(path)));
-        bundles
-            .move_back
-            .add(format_args!("move_back {variable} {target}"));
-        bundles
-            .copies
-            .push((path.into(), format!("\"${variable}\"")));
-        taken.push(path);
+        let pack = pack_tree(&PlanDir::at(top.path().join("plan")), &tree).unwrap();
+        assert_eq!(pack.unpacked_bytes / LARGE_BYTES, 2);
     }
-    bundles
 }
