@@ -21,7 +21,10 @@ fn edge_count(case: &Case) -> usize {
 
 #[test]
 fn each_node_may_read_from_a_directory_of_its_own() {
-    let nodes = each("JOB n# first.sub", "\n");
+    let nodes = each(
+        "JOB a# first.sub\n JOB b# first.sub\n JOB c# first.sub",
+        "\n",
+    );
     let case = Case::new(&format!("first: $(JOB)/in.dat > ?\n{nodes}"));
     assert_eq!(edge_count(&case), 0);
 }
