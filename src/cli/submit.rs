@@ -83,6 +83,9 @@ pub fn run(mut args: Args) -> Outcome {
         .or_else(|| find_program("condor_dagman"));
     let obstacle = match loaded.assume(&options, config, dagman) {
         _ if options.has("remote") => Some("a plan cannot follow it to another access point"),
+        _ if options.has("rescuefile") => {
+            Some("DAGMan would read -rescuefile against the planned nodes")
+        }
         _ if recovers && !activity::owns_interrupted_run(&loaded.dir) => {
             Some("plain DAGMan began this run, and must recover it")
         }

@@ -30,9 +30,10 @@ pub trait DagOptions {
         self.value("submitmethod").map(|method| method != "0")
     }
 
-    /// The rescue file that DAGMan will start from.
+    /// The rescue file that DAGMan will start from. A save file takes its place.
     fn pick_rescue(&self, dags: &[PathBuf]) -> io::Result<Option<Rescue>> {
         match self.number("dorescuefrom") {
+            _ if self.has("load_save") => Ok(None),
             Some(number @ 1..) => rescue::numbered(dags, number).map(Some),
             _ if self.number("autorescue") == Some(0) => Ok(None),
             _ => rescue::latest(dags),

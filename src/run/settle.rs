@@ -116,6 +116,10 @@ fn put(results: &Path, root: &Root) -> io::Result<()> {
 
 /// HTCondor makes them private, unless they came with the file under `preserve_relative_paths`.
 fn make_parents(results: &Path, source: &Path, target: &Path) -> io::Result<()> {
+    let parent = target.parent().unwrap_or(target);
+    if parent.is_dir() {
+        return Ok(());
+    }
     let files = results.join("files");
     let pairs = source.ancestors().zip(target.ancestors()).skip(1);
     let came_along = pairs.take_while(|(from, to)| {
@@ -125,7 +129,7 @@ fn make_parents(results: &Path, source: &Path, target: &Path) -> io::Result<()> 
     std::fs::DirBuilder::new()
         .recursive(true)
         .mode(0o700)
-        .create(target.parent().unwrap_or(target))?;
+        .create(parent)?;
     new.into_iter()
         .try_for_each(|(from, to)| set_mode(to, fs_err::metadata(from)?.mode() | 0o700))
 }

@@ -37,6 +37,14 @@ fn dorecovery_leaves_a_plain_run_to_plain_dagman() {
 }
 
 #[test]
+fn a_rescue_file_that_is_named_outright_is_left_to_plain_dagman() {
+    assert_eq!(
+        siblings().stdout("submit main.dag -rescuefile old"),
+        "-rescuefile old main.dag\n"
+    );
+}
+
+#[test]
 fn dorecovery_goes_on_only_with_an_unfinished_run_under_its_own_plan() {
     let is_refused = |run: &Run| {
         let message = stderr(run.command("submit main.dag -dorecovery").assert().code(2));

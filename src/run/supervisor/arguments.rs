@@ -66,3 +66,27 @@ fn is_option(word: &OsStr, name: &str) -> bool {
     let given = word.to_str().and_then(|word| word.strip_prefix('-'));
     given.is_some_and(|given| given.eq_ignore_ascii_case(name))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn options_choose_the_rescue_file() {
+        let top = tempfile::tempdir().unwrap();
+        let dags = [top.path().join("x.dag")];
+        for suffix in [".rescue001", ".rescue002"] {
+            std::fs::write(beside(&dags[0], suffix), "").unwrap();
+        }
+        for (options, expected) in [
+            ("-AutoRescue 1 -DoRescueFrom 0", Some(2)),
+            ("-AutoRescue 1 -DoRescueFrom 1", Some(1)),
+            ("-AutoRescue 0", None),
+            ("-AutoRescue 1 -load_save early", None),
+        ] {
+            let arguments = Arguments(options.split(' ').map(OsString::from).collect());
+            let rescue = arguments.pick_rescue(&dags).unwrap();
+            assert_eq!(rescue.map(|rescue| rescue.number), expected, "{options}");
+        }
+    }
+}
