@@ -12,7 +12,7 @@ use super::files::{measure, remove_tree};
 use super::group::Group;
 use super::path_index::PathIndex;
 use super::report::{Ran, Report};
-use super::state::{JobResult, Output, Phase, REMOVED, StrandId, Submitted};
+use super::state::{JobResult, Output, OwnEnd, Phase, REMOVED, StrandId, Submitted};
 use super::{cache, unpack};
 use crate::emit::read_versioned;
 use crate::syntax::Text;
@@ -42,7 +42,10 @@ impl Group<'_> {
         remove_tree(&self.bound_file(leader))?;
         let Submitted::Runner { attempt: serial } = submitted else {
             let node = &mut self.state.nodes[leader];
-            node.as_written = ending.map(|ending| (ending.status, ending.job_id.into()));
+            node.as_written = ending.map(|ending| OwnEnd {
+                status: ending.status,
+                job_id: ending.job_id.into(),
+            });
             node.phase = if ending.is_some() {
                 Phase::Ran
             } else {

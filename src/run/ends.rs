@@ -1,6 +1,7 @@
 //! How the jobs of one submission left the queue, where DAGMan's `$RETURN` does not say enough.
 
-use std::path::Path;
+use std::cell::OnceCell;
+use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -9,25 +10,25 @@ use crate::condor::log::{EventKind, NodesLog};
 /// In the reason with which the supervisor removes a held job of ours.
 pub const OUR_REMOVAL: &str = "condor-locality";
 
-#[derive(Default)]
 pub struct Ends {
     are_all_clean: bool,
+    log: PathBuf,
+    offset: u64,
+    /// Read only if it is needed, since the log grows with the whole workflow.
+    logged: OnceCell<Logged>,
+}
+
+#[derive(Default)]
+struct Logged {
     /// Cluster and process.
     clean: FxHashSet<(u32, u32)>,
     /// By cluster: the reason for the first removal.
     removals: FxHashMap<u32, String>,
 }
 
-impl Ends {
-    /// Reads the nodes log from `offset`, unless `status` says that all is well.
-    pub fn new(log: &Path, offset: u64, status: Option<i32>) -> Self {
-        let mut ends = Self {
-            are_all_clean: status == Some(0),
-            ..Self::default()
-        };
-        if ends.are_all_clean {
-            return ends;
-        }
+impl Logged {
+    fn read(log: &Path, offset: u64) -> Self {
+        let mut ends = Self::default();
         // A log that cannot be read shows no clean end, which is the safe answer.
         let polled = NodesLog::from_offset(log, offset)
             .poll()
@@ -50,11 +51,28 @@ impl Ends {
         }
         ends
     }
+}
+
+impl Ends {
+    /// `offset` is the length of the nodes log before the submission.
+    pub fn new(log: &Path, offset: u64, status: Option<i32>) -> Self {
+        Self {
+            are_all_clean: status == Some(0),
+            log: log.into(),
+            offset,
+            logged: OnceCell::new(),
+        }
+    }
+
+    fn logged(&self) -> &Logged {
+        self.logged
+            .get_or_init(|| Logged::read(&self.log, self.offset))
+    }
 
     /// Whether the job's output transfer was completed.
     pub fn is_clean(&self, cluster: Option<u32>, process: u32) -> bool {
         self.are_all_clean
-            || cluster.is_some_and(|cluster| self.clean.contains(&(cluster, process)))
+            || cluster.is_some_and(|cluster| self.logged().clean.contains(&(cluster, process)))
     }
 
     /// A site may word its policies as it likes, so it is the user that we look for.
@@ -65,7 +83,7 @@ impl Ends {
         let reason = cluster
             .parse()
             .ok()
-            .and_then(|cluster| self.removals.get(&cluster));
+            .and_then(|cluster| self.logged().removals.get(&cluster));
         reason.is_some_and(|reason| is_users(reason) && !reason.contains(OUR_REMOVAL))
     }
 }

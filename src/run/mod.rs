@@ -12,7 +12,6 @@ pub mod hook;
 mod judge;
 pub mod learn;
 mod pace;
-pub mod pack;
 mod path_index;
 pub mod placement;
 pub mod prepack;
@@ -24,6 +23,7 @@ pub mod site;
 pub mod state;
 pub mod status;
 pub mod supervisor;
+mod tarball;
 mod unpack;
 
 use rayon::prelude::*;

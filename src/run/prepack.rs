@@ -4,9 +4,9 @@
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::bind::{self, Memo, View};
-use super::pack::Pack;
 use super::site::Site;
 use super::state::GroupState;
+use super::tarball::Pack;
 use crate::emit::{GroupRecord, Manifest, PlanDir};
 
 /// The nodes of one workflow mostly share their trees, so a few groups find them all.

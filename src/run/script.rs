@@ -43,12 +43,12 @@ pub fn run(script: &Script, member: &Member, node: &NodeState, passed: &[String]
 
 fn node_macro(word: &str, member: &Member, node: &NodeState) -> Option<String> {
     let statuses: Vec<i32> = match &node.as_written {
-        Some((status, _)) => vec![*status],
+        Some(end) => vec![end.status],
         None => node.results.values().map(|result| result.status).collect(),
     };
     let exited = || statuses.iter().copied().filter(|&status| status > -1000);
     let job_id = match (&node.as_written, node.results.last_key_value()) {
-        (Some((_, id)), _) => id.to_string(),
+        (Some(end), _) => end.job_id.to_string(),
         (_, Some((process, result))) => format!("{}.{process}", result.cluster),
         _ => "-1.-1".into(),
     };

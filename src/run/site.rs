@@ -127,7 +127,7 @@ impl Site {
     }
 
     /// One of [`SITE_DEFAULTS`]. A plan that was submitted by hand has not asked yet.
-    pub fn default(&self, name: &str) -> Option<String> {
+    pub fn site_default(&self, name: &str) -> Option<String> {
         static ASKED: [OnceLock<Option<String>>; SITE_DEFAULTS.len()] =
             [const { OnceLock::new() }; _];
         let known = self.manifest.assumed.defaults.get(name);

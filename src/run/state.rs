@@ -50,8 +50,22 @@ pub struct NodeState {
     pub job_count: usize,
     /// Of the latest try, by process number.
     pub results: BTreeMap<u32, JobResult>,
-    /// For a node that ran as written: DAGMan's `$RETURN` and `$JOBID`.
-    pub as_written: Option<(i32, Text)>,
+    /// For a node that ran as written.
+    pub as_written: Option<OwnEnd>,
+}
+
+/// DAGMan's `$RETURN` and `$JOBID`. Stored as a pair.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(into = "(i32, Text)")]
+pub struct OwnEnd {
+    pub status: i32,
+    pub job_id: Text,
+}
+
+impl From<OwnEnd> for (i32, Text) {
+    fn from(end: OwnEnd) -> Self {
+        (end.status, end.job_id)
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -135,7 +149,7 @@ impl NodeState {
             _ if self.pre_failure.is_some() => SKIPPED,
             Some(JobResult { status: 0, .. }) => REMOVED,
             Some(failed) => failed.status,
-            None => self.as_written.as_ref().map_or(0, |(status, _)| *status),
+            None => self.as_written.as_ref().map_or(0, |end| end.status),
         }
     }
 }
@@ -192,9 +206,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_strand_is_stored_as_a_pair() {
-        let result: JobResult = serde_json::from_str(r#"{"strand":[1,2]}"#).unwrap();
-        assert_eq!((result.strand.attempt, result.strand.process), (1, 2));
-        assert_eq!(serde_json::to_string(&result.strand).unwrap(), "[1,2]");
+    fn pairs_are_stored_as_in_the_first_release() {
+        let parts = [r#""as_written":[3,"7.0"]"#, r#""strand":[1,2]"#];
+        let stored = format!(r#"{{{},"results":{{"0":{{{}}}}}}}"#, parts[0], parts[1]);
+        let node: NodeState = serde_json::from_str(&stored).unwrap();
+        let written = serde_json::to_string(&node).unwrap();
+        assert!(parts.iter().all(|part| written.contains(part)), "{written}");
+        assert_eq!((node.exit(), node.results[&0].strand.process), (3, 2));
     }
 }

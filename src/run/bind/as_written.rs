@@ -59,7 +59,7 @@ pub fn describe(view: View, index: usize, bound_file: &Path) -> AsWritten {
     if view.state.nodes[index].spent_a_rerun {
         let reruns: u32 = view
             .site
-            .default("DEFAULT_JOB_MAX_RETRIES")
+            .site_default("DEFAULT_JOB_MAX_RETRIES")
             .and_then(|count| count.parse().ok())
             .unwrap_or(2);
         description += &format!("max_retries = {}\n", reruns.saturating_sub(1));

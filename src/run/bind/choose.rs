@@ -125,7 +125,7 @@ fn candidate(
     if jobs.iter().any(|job| !job.states_transfer) {
         let default = match view
             .site
-            .default("SUBMIT_DEFAULT_SHOULD_TRANSFER_FILES")
+            .site_default("SUBMIT_DEFAULT_SHOULD_TRANSFER_FILES")
             .unwrap_or_default()
             .to_ascii_uppercase()
             .as_str()

@@ -157,7 +157,7 @@ fn transfer(
     if strand.transfer != Transfer::Yes {
         let domain = view
             .site
-            .default("FILESYSTEM_DOMAIN")
+            .site_default("FILESYSTEM_DOMAIN")
             .or(view.is_preview.then(|| "the access point's".into()));
         let domain =
             domain.ok_or_else(|| Unfit::new(steps[0].number, "FILESYSTEM_DOMAIN is not known"))?;

@@ -14,7 +14,7 @@ use super::shipping::Shipping;
 use super::step::{Input, Step, text};
 use super::steps::Steps;
 use super::{View, packing};
-use crate::run::pack::Pack;
+use crate::run::tarball::Pack;
 use crate::syntax::Text;
 use crate::workflow::{Transfer, is_url};
 

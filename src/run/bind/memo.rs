@@ -13,8 +13,8 @@ use super::packing::Tree;
 use super::stage::Tarball;
 use super::step::text;
 use crate::emit::Links;
-use crate::run::pack::Pack;
 use crate::run::path_index::PathIndex;
+use crate::run::tarball::Pack;
 use crate::syntax::Text;
 
 #[derive(Default)]

@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use super::View;
 use super::step::{Step, text};
 use crate::plan::many_files::MANY_FILES;
-use crate::run::pack::{self, Entry, Pack};
+use crate::run::tarball::{self, Entry, Pack};
 use crate::syntax::Text;
 
 pub struct Tree {
@@ -21,7 +21,7 @@ pub struct Tree {
 
 pub fn tree(view: View, path: &Text) -> io::Result<Rc<Tree>> {
     view.memo.trees.get_or_make(path.clone(), || {
-        let entries = pack::list(Path::new(path))?;
+        let entries = tarball::list(Path::new(path))?;
         if entries.iter().filter(|entry| entry.is_small_file()).count() <= MANY_FILES {
             return Ok(Rc::new(Tree {
                 pack: None,

@@ -88,7 +88,7 @@ impl Requests {
                         format!(
                             "quantize({}, {MEMORY_QUANTUM_MIB})",
                             view.site
-                                .default("JOB_DEFAULT_REQUESTMEMORY")
+                                .site_default("JOB_DEFAULT_REQUESTMEMORY")
                                 .as_deref()
                                 .unwrap_or("1")
                         )

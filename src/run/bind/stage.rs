@@ -11,8 +11,8 @@ use super::shell::{Lines, find_path, word};
 use super::step::{Step, text};
 use crate::emit::{PlanDir, physical, write_atomically};
 use crate::run::cache::{self, Origin};
-use crate::run::pack::{self, Pack};
 use crate::run::site::{Site, short_digest};
+use crate::run::tarball::{self, Pack};
 use crate::syntax::Text;
 
 /// Larger files of a staged tree are read in place.
@@ -44,7 +44,7 @@ pub fn stage(view: View, steps: &[Step]) -> Staging {
         if !steps.iter().any(names) {
             continue;
         }
-        let make = || tarball(view, &steps[0], Path::new(tree));
+        let make = || pack_once(view, &steps[0], Path::new(tree));
         match view.memo.staged.get_or_make(tree.into(), make) {
             Ok(Tarball {
                 path,
@@ -74,7 +74,7 @@ pub fn stage(view: View, steps: &[Step]) -> Staging {
 }
 
 /// Listing the tree is itself a load on the file system, so nodes that start together list it once.
-fn tarball(view: View, first: &Step, tree: &Path) -> io::Result<Tarball> {
+fn pack_once(view: View, first: &Step, tree: &Path) -> io::Result<Tarball> {
     if view.is_preview {
         return Ok(Tarball {
             path: tarball_dir(&view.site.dir, tree).join("DIGEST.tar"),
@@ -107,7 +107,7 @@ fn tarball(view: View, first: &Step, tree: &Path) -> io::Result<Tarball> {
 }
 
 pub fn pack_tree(plan: &PlanDir, tree: &Path) -> io::Result<Pack> {
-    let mut entries = pack::list(tree)?;
+    let mut entries = tarball::list(tree)?;
     entries.retain(|entry| {
         entry.metadata.is_dir() || entry.metadata.is_file() || entry.metadata.is_symlink()
     });

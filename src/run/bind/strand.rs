@@ -11,8 +11,8 @@ use super::steps::Steps;
 use super::steps_file::Writer;
 use super::{Unfit, View, outputs, stage};
 use crate::run::attempt::{SentJob, SentStep};
-use crate::run::pack::Pack;
 use crate::run::site::short_digest;
+use crate::run::tarball::Pack;
 use crate::workflow::Transfer;
 
 pub struct Strand {

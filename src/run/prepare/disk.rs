@@ -113,7 +113,7 @@ impl Disk for RealDisk {
             .take(SAMPLED_FILES)
             .map(walkdir::DirEntry::into_path)
             .collect();
-        crate::run::pack::packing_ratio(files)
+        crate::run::tarball::packing_ratio(files)
     }
 
     fn holds_files(&self, path: &str, count: u32) -> bool {

@@ -103,7 +103,7 @@ impl<'w> LastRun<'w> {
             Some(member) => member
                 .as_written
                 .as_ref()?
-                .1
+                .job_id
                 .split('.')
                 .next()?
                 .parse()

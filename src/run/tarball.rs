@@ -86,7 +86,7 @@ impl Pack {
         let plain = directory.join(format!("{}.tar", short_digest(&listing)));
         let compressed = plain.with_extension("tar.gz");
         let compresses =
-            compressed.exists() || !plain.exists() && compression_pays(sample(&entries)?);
+            compressed.exists() || !plain.exists() && sample(&entries)?.compression_pays();
         let copied = || {
             entries
                 .iter()
@@ -140,8 +140,21 @@ fn compressor<W: Write>(out: W) -> GzEncoder<W> {
     GzEncoder::new(out, Compression::new(2))
 }
 
-/// The bytes in a sample from all over the list: of its files, as a tarball, and compressed.
-fn sample(entries: &[Entry]) -> io::Result<[u64; 3]> {
+/// Sizes of a sample from all over a list.
+struct Sample {
+    file_bytes: u64,
+    plain_bytes: u64,
+    compressed_bytes: u64,
+}
+
+impl Sample {
+    /// Headers count, since they are mostly zeros.
+    fn compression_pays(&self) -> bool {
+        self.compressed_bytes * 10 < self.plain_bytes * 8
+    }
+}
+
+fn sample(entries: &[Entry]) -> io::Result<Sample> {
     let small: Vec<_> = entries
         .iter()
         .filter(|entry| entry.is_small_file())
@@ -159,16 +172,11 @@ fn sample(entries: &[Entry]) -> io::Result<[u64; 3]> {
     let tarball = archive(chosen, Vec::new())?;
     let mut compressed = compressor(Vec::new());
     compressed.write_all(&tarball)?;
-    Ok([
-        bytes,
-        tarball.len() as u64,
-        compressed.finish()?.len() as u64,
-    ])
-}
-
-/// Headers count, since they are mostly zeros.
-fn compression_pays([_, plain, compressed]: [u64; 3]) -> bool {
-    compressed * 10 < plain * 8
+    Ok(Sample {
+        file_bytes: bytes,
+        plain_bytes: tarball.len() as u64,
+        compressed_bytes: compressed.finish()?.len() as u64,
+    })
 }
 
 /// What would travel for each byte of these files; `None` if they would not be packed.
@@ -182,10 +190,16 @@ pub fn packing_ratio(files: Vec<PathBuf>) -> Option<f64> {
         })
     };
     let entries: Vec<Entry> = files.into_iter().filter_map(entry).collect();
-    let sizes @ [bytes, plain, compressed] = sample(&entries).ok()?;
-    let are_all_packed =
-        entries.len() > MANY_FILES && entries.iter().all(Entry::is_small_file) && bytes > 0;
-    are_all_packed.then(|| if compression_pays(sizes) { compressed } else { plain } as f64 / bytes as f64)
+    let sample = sample(&entries).ok()?;
+    let are_all_packed = entries.len() > MANY_FILES
+        && entries.iter().all(Entry::is_small_file)
+        && sample.file_bytes > 0;
+    let sent_bytes = if sample.compression_pays() {
+        sample.compressed_bytes
+    } else {
+        sample.plain_bytes
+    };
+    are_all_packed.then(|| sent_bytes as f64 / sample.file_bytes as f64)
 }
 
 fn archive<'a, W: Write>(entries: impl Iterator<Item = &'a Entry>, out: W) -> io::Result<W> {
