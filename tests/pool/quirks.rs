@@ -1,7 +1,9 @@
 //! Chains through HTCondor's rules of quoting, environment and file transfer. Every step is
 //! `show`, so its stdout holds all that it saw.
 
-use crate::harness::{Case, Version, on_each_version};
+use condor_locality::syntax::Version;
+
+use crate::harness::{Case, on_each_version};
 
 const COMMON: &str = "\
 executable = show
@@ -192,7 +194,7 @@ queue
 "#;
     let each = &|run: &crate::harness::Run| assert_eq!(run.read("b"), "ONE  TWO\nONE  TWO\n");
     on_each_version(|version| {
-        if version == Version::V25 {
+        if version.at_least(Version(24, 7, 0)) {
             Case {
                 each,
                 ..fused(files)

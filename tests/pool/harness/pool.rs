@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 use std::{env, fs, process, thread};
 
+use condor_locality::syntax::Version as Release;
 use walkdir::WalkDir;
 
 use super::{in_repository, side_by_side, test_name};
@@ -17,21 +18,54 @@ const PATIENCE: Duration = Duration::from_secs(480);
 /// Leaves out the jobs that wake the schedd or sweep a machine, which may be dead.
 pub(super) const NOT_HOUSEKEEPING: &str = r#"JobBatchName =!= "condor-locality""#;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug)]
 pub enum Version {
     V23,
     V25,
+    /// That release's DAGMan and tools, from conda-forge, which has no daemons.
+    Tools(Release),
 }
 
-/// Runs `test` side by side on the versions in `POOL_VERSIONS`, or on both.
+impl Version {
+    /// Whether DAGMan and `condor_submit` have what came with `release`.
+    pub fn at_least(self, release: Release) -> bool {
+        release
+            <= match self {
+                Self::V23 => Release(23, 9, 6),
+                Self::V25 => Release(25, 14, 1),
+                Self::Tools(own) => own,
+            }
+    }
+
+    /// The Debian suite that supplies the daemons.
+    fn suite(self) -> &'static str {
+        if self.at_least(Release(25, 0, 0)) {
+            "forky"
+        } else {
+            "trixie"
+        }
+    }
+
+    fn name(self) -> String {
+        match self {
+            Self::V23 => "23".into(),
+            Self::V25 => "25".into(),
+            Self::Tools(release) => release.to_string(),
+        }
+    }
+}
+
+/// Runs `test` side by side on the versions in `POOL_VERSIONS`, or on 23 and 25.
 pub fn on_each_version(test: impl Fn(Version) + Sync) {
-    let versions: &[Version] = match env::var("POOL_VERSIONS").as_deref() {
-        Ok("23") => &[Version::V23],
-        Ok("25") => &[Version::V25],
-        Err(_) => &[Version::V23, Version::V25],
-        Ok(other) => panic!("POOL_VERSIONS is 23 or 25, not {other}"),
+    let names = env::var("POOL_VERSIONS").unwrap_or("23,25".into());
+    let version = |name: &str| match (name, name.parse()) {
+        ("23", _) => Version::V23,
+        ("25", _) => Version::V25,
+        (_, Ok(release)) if name.split('.').count() == 3 => Version::Tools(release),
+        _ => panic!("POOL_VERSIONS lists 23, 25 or releases such as 24.12.4, not `{name}`"),
     };
-    side_by_side(versions, |&version| test(version));
+    let versions: Vec<_> = names.split(',').map(version).collect();
+    side_by_side(&versions, |&version| test(version));
 }
 
 #[derive(Clone)]
@@ -88,7 +122,7 @@ impl Pool {
         static STARTED: AtomicUsize = AtomicUsize::new(0);
         let mut pool = Self {
             hardware: hardware.clone(),
-            label: format!("{version:?}-{role}"),
+            label: format!("V{}-{role}", version.name()),
             name: format!(
                 "t{}-{}",
                 process::id(),
@@ -101,27 +135,24 @@ impl Pool {
             .unwrap()
             .into();
         let mut up = pool.command(&["up"]);
-        up.env(
-            "POOL_SUITE",
-            if version == Version::V23 {
-                "trixie"
-            } else {
-                "forky"
-            },
-        )
-        .env("POOL_MACHINES", hardware.machines.to_string())
-        .env("POOL_CPUS", hardware.cpus.to_string())
-        .env(
-            "POOL_TIMERS",
-            if hardware.stock_timers {
-                "stock"
-            } else {
-                "quick"
-            },
-        )
-        .env("POOL_CONFIG", &hardware.config)
-        .env("POOL_RATE", "2gbit")
-        .env("POOL_OWNER", process::id().to_string());
+        up.env("POOL_SUITE", version.suite())
+            .env("POOL_MACHINES", hardware.machines.to_string())
+            .env("POOL_CPUS", hardware.cpus.to_string())
+            .env(
+                "POOL_TIMERS",
+                if hardware.stock_timers {
+                    "stock"
+                } else {
+                    "quick"
+                },
+            )
+            .env("POOL_CONFIG", &hardware.config)
+            .env("POOL_RATE", "2gbit")
+            .env("POOL_OWNER", process::id().to_string());
+        match version {
+            Version::Tools(release) => up.env("POOL_TOOLS", release.to_string()),
+            _ => up.env_remove("POOL_TOOLS"),
+        };
         if !hardware.apptainer {
             up.env_remove("POOL_APPTAINER");
         }
