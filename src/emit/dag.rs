@@ -17,7 +17,6 @@ pub struct PlannedDag<'a> {
     workflow: &'a Workflow,
     groups: &'a Groups<'a>,
     spelling: Spelling<'a>,
-    has_folds: bool,
 }
 
 impl<'a> PlannedDag<'a> {
@@ -27,7 +26,6 @@ impl<'a> PlannedDag<'a> {
             workflow,
             groups,
             spelling: Spelling::new(workflow, dir),
-            has_folds: groups.folded.contains(&true),
         }
     }
 
@@ -104,15 +102,34 @@ impl<'a> PlannedDag<'a> {
                 };
                 writeln!(
                     out,
-                    "{before}{}/parts/{inner}.dag{after}",
-                    self.spelling.plan_from(inner_dir)?
+                    "{before}{}/{}{after}",
+                    self.spelling.plan_from(inner_dir)?,
+                    PlanDir::part(inner as usize)
                 )
             }
-            Role::Link if self.has_folds => {
+            Role::Link(Some(link)) if self.is_within_a_fold(link) => Ok(()),
+            Role::Link(link) if link.is_none_or(|link| self.touches_a_fold(link)) => {
                 self.write_link(scope, self.workflow.sources.text(statement.span), out)
             }
             _ => writeln!(out, "{}", self.workflow.sources.text(statement.span)),
         }
+    }
+
+    fn folded_group(&self, node: NodeId) -> Option<usize> {
+        let (group, _) = self.groups.place(node)?;
+        self.groups.folded[group].then_some(group)
+    }
+
+    fn touches_a_fold(&self, link: u32) -> bool {
+        let link = self.workflow.graph.link(link);
+        let mut nodes = link.parents.iter().chain(link.children);
+        nodes.any(|&node| self.folded_group(node).is_some())
+    }
+
+    fn is_within_a_fold(&self, link: u32) -> bool {
+        let link = self.workflow.graph.link(link);
+        let group = self.folded_group(link.parents[0]);
+        group.is_some() && group == self.folded_group(link.children[0])
     }
 
     /// A folded group takes over its first member's parents and its last member's children. All
@@ -120,9 +137,6 @@ impl<'a> PlannedDag<'a> {
     fn write_link(&self, scope: usize, text: &str, out: &mut impl Write) -> io::Result<()> {
         let is = |word: &str, keyword| word.eq_ignore_ascii_case(keyword);
         let first = text.split_whitespace().next().unwrap_or_default();
-        if !is(first, "PARENT") && !is(first, "WEAK") {
-            return writeln!(out, "{text}");
-        }
         let prefix = &self.workflow.scopes[scope].prefix;
         let folded = |word: &str| {
             let id = match prefix.is_empty() {

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use super::physical;
 use super::spelling::needs_quotes;
 
+pub(super) const PARTS_PER_DIRECTORY: usize = 256;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct PlanDir {
     /// Absolute.
@@ -53,8 +55,13 @@ impl PlanDir {
                 self.root.join(name)
             }
             0 => self.root.join(format!("{}.dag", name.display())),
-            _ => self.root.join(format!("parts/{scope}.dag")),
+            _ => self.root.join(Self::part(scope)),
         }
+    }
+
+    /// A spliced DAG, or a later file of the request. No directory gets crowded.
+    pub(super) fn part(scope: usize) -> String {
+        format!("parts/{}/{scope}.dag", scope / PARTS_PER_DIRECTORY)
     }
 
     pub fn manifest(&self) -> PathBuf {
@@ -155,7 +162,7 @@ impl PlanDir {
             }
         }
         fs_err::write(self.root.join(".gitignore"), "*\n")?;
-        fs_err::create_dir(self.root.join("parts"))?;
+
         fs_err::create_dir(self.bound_dir())
     }
 }

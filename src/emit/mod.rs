@@ -17,6 +17,8 @@ mod watchlist;
 
 use std::io::{self, BufWriter, Write};
 
+use rayon::prelude::*;
+
 pub use config::{KNOBS, Tuning, dagman_config};
 pub use dag::PlannedDag;
 pub use directory::PlanDir;
@@ -28,6 +30,7 @@ pub use record::{GroupRecord, Member};
 pub use stored::{FORMAT, Versioned, append_line, read_versioned, write_atomically};
 pub use watchlist::{Watched, Watchlist};
 
+use self::directory::PARTS_PER_DIRECTORY;
 use crate::condor::submit_value;
 use crate::plan::Plan;
 use crate::workflow::Workflow;
@@ -49,12 +52,16 @@ pub fn write(
     records.flush()?;
     let write_dags = || {
         let dag = PlannedDag::new(&groups, dir);
-        for scope in 0..workflow.scopes.len() {
-            let mut file = create(dir.dag(&manifest.files, scope))?;
-            dag.write(scope, &mut file)?;
-            file.flush()?;
-        }
-        Ok(())
+        let scopes = (0..workflow.scopes.len()).into_par_iter();
+        scopes.chunks(PARTS_PER_DIRECTORY).try_for_each(|scopes| {
+            let last = dir.dag(&manifest.files, scopes[scopes.len() - 1]);
+            fs_err::create_dir_all(last.parent().unwrap_or(&last))?;
+            scopes.into_iter().try_for_each(|scope| {
+                let mut file = create(dir.dag(&manifest.files, scope))?;
+                dag.write(scope, &mut file)?;
+                file.flush()
+            })
+        })
     };
     let write_rest = || {
         let mut watchlist = create(dir.watchlist())?;

@@ -16,7 +16,6 @@ impl FileId {
     }
 }
 
-#[derive(Default)]
 pub(super) struct Files {
     text: String,
     ends: Vec<usize>,
@@ -28,6 +27,23 @@ pub(super) struct Files {
 }
 
 impl Files {
+    pub fn with_room_for(files: usize) -> Self {
+        Self {
+            text: String::with_capacity(files * 32),
+            ends: Vec::with_capacity(files),
+            is_url: Vec::with_capacity(files),
+            has_cluster: Vec::with_capacity(files),
+            table: HashTable::with_capacity(files),
+        }
+    }
+
+    /// Lookups that nothing waits for overlap their cache misses, which speeds up the real ones.
+    pub fn warm_up<'a>(&self, paths: impl Iterator<Item = &'a str>) {
+        for path in paths {
+            std::hint::black_box(self.table.find(widen(short_hash(path)), |_| true));
+        }
+    }
+
     pub fn len(&self) -> usize {
         self.ends.len()
     }

@@ -127,11 +127,13 @@ impl<'w> Flow<'w> {
     }
 
     fn empty(workflow: &'w Workflow) -> Self {
+        // Room that is never touched costs nothing, and growing would copy everything.
+        let node_count = workflow.nodes.len();
         Self {
             workflow,
             ancestry: Ancestry::new(&workflow.graph, workflow.nodes.len()),
-            files: files::Files::default(),
-            accesses: Vec::new(),
+            files: files::Files::with_room_for(node_count * 3),
+            accesses: Vec::with_capacity(node_count * 12),
             node_starts: vec![0],
             by_file: Lists::default(),
             traits: Vec::new(),
@@ -145,6 +147,8 @@ impl<'w> Flow<'w> {
             self.node_starts.push((self.accesses.len() + end) as u32);
             self.traits.push(traits);
         }
+        self.files
+            .warm_up(named.accesses.iter().map(|(path, _)| path.as_str()));
         for (path, access) in named.accesses {
             let file = match path
                 .starts_with('/')

@@ -1,7 +1,7 @@
 //! Paths as text. Nothing here looks at the disk, so symbolic links are not followed.
 
 use crate::syntax::Text;
-use crate::workflow::is_url;
+use crate::workflow::{is_url, last_slash};
 
 /// What a conda environment or a virtualenv has at its top.
 pub const ENVIRONMENT_MARKS: [&str; 2] = ["conda-meta", "pyvenv.cfg"];
@@ -10,6 +10,9 @@ pub const ENVIRONMENT_MARKS: [&str; 2] = ["conda-meta", "pyvenv.cfg"];
 /// only at the start. The result is a URL, absolute, or relative to `run_dir` (`.` for itself).
 /// `base` is a result of this function, or empty.
 pub fn resolve(run_dir: &str, base: &str, path: &str) -> Text {
+    if matches!(base, "" | ".") && is_normal_and_below(path) {
+        return if path.is_empty() { "." } else { path }.into();
+    }
     if is_url(path) {
         return normal_url(path);
     }
@@ -31,6 +34,13 @@ pub fn resolve(run_dir: &str, base: &str, path: &str) -> Text {
         None if normal.is_empty() => ".".into(),
         None => normal,
     }
+}
+
+/// True of most paths as written: no component is empty or starts with a dot.
+fn is_normal_and_below(path: &str) -> bool {
+    let mut previous = b'/';
+    let continues = |byte| std::mem::replace(&mut previous, byte) != b'/' || !b"./".contains(&byte);
+    path.bytes().all(continues) && !path.ends_with('/')
 }
 
 fn join(base: &str, path: &str) -> Text {
@@ -73,18 +83,26 @@ pub fn within<'a>(path: &'a str, tree: &str) -> Option<&'a str> {
     }
 }
 
+/// Without any `./` at the start.
+pub fn without_dots(mut path: &str) -> &str {
+    while let Some(rest) = path.strip_prefix("./") {
+        path = rest;
+    }
+    path
+}
+
 /// The last component.
 pub fn name(path: &str) -> &str {
-    path.rsplit_once('/').map_or(path, |(_, name)| name)
+    last_slash(path).map_or(path, |slash| &path[slash + 1..])
 }
 
 /// The directory that holds a resolved path; `None` at the top.
 pub fn parent(path: &str) -> Option<&str> {
-    match path.rsplit_once('/') {
+    match last_slash(path).map(|slash| &path[..slash]) {
         _ if matches!(name(path), "" | "." | "..") => None,
-        Some(("", _)) => Some("/"),
-        Some((parent, _)) if parent.ends_with('/') => None,
-        Some((parent, _)) => Some(parent),
+        Some("") => Some("/"),
+        Some(parent) if parent.ends_with('/') => None,
+        Some(parent) => Some(parent),
         None => Some("."),
     }
 }
@@ -101,7 +119,7 @@ pub fn above(path: &str) -> impl Iterator<Item = &str> + Clone {
 
 /// What follows the last dot of the name, if it looks like a file type.
 pub fn extension(path: &str) -> Option<&str> {
-    let (stem, extension) = name(path).rsplit_once('.')?;
+    let (stem, extension) = name(path).rsplit_once(['.'])?;
     let plain = extension.bytes().all(|byte| byte.is_ascii_alphanumeric());
     let lettered = extension.bytes().any(|byte| byte.is_ascii_alphabetic());
     (!stem.is_empty() && plain && lettered).then_some(extension)

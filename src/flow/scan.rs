@@ -31,6 +31,9 @@ pub struct Named {
     pub sizes: Vec<(Text, Size)>,
 }
 
+/// How the job itself would spell each declared file, and its place in `accesses`.
+type Spellings<'a> = smallvec::SmallVec<[(&'a str, usize); 8]>;
+
 /// Who is naming files.
 #[derive(Clone, Copy)]
 pub(super) struct Namer<'a> {
@@ -104,8 +107,7 @@ impl Named {
         if !moves || job.transfer == Transfer::IfNeeded {
             self.mark(Traits::IN_PLACE);
         }
-        // How the job itself would spell each declared file, and its place in `accesses`.
-        let mut spellings: Vec<(&str, usize)> = Vec::new();
+        let mut spellings = Spellings::new();
         for input in &job.inputs {
             if let Some(place) = self.add(namer, Kind::Input, &dir, &input.text, input.span) {
                 let spelling = if moves {
@@ -132,7 +134,7 @@ impl Named {
         self.arguments(namer, &dir, job, spellings);
     }
 
-    fn arguments(&mut self, namer: Namer, dir: &str, job: &Job, mut spellings: Vec<(&str, usize)>) {
+    fn arguments(&mut self, namer: Namer, dir: &str, job: &Job, mut spellings: Spellings) {
         spellings.sort_unstable();
         if !job.transfer_executable && transfers(job) {
             let shared = job
@@ -146,7 +148,7 @@ impl Named {
         let mut previous = "";
         for argument in &job.arguments {
             for (word, is_output) in words::paths_in(&argument.text, previous) {
-                let spelling = word.trim_start_matches("./");
+                let spelling = path::without_dots(word);
                 if let Ok(found) = spellings.binary_search_by_key(&spelling, |entry| entry.0) {
                     self.accesses[spellings[found].1].1.in_arguments = true;
                 } else {
@@ -174,7 +176,7 @@ impl Named {
         namer: Namer,
         dir: &str,
         job: &'j Job,
-        spellings: &mut Vec<(&'j str, usize)>,
+        spellings: &mut Spellings<'j>,
     ) {
         let moves = transfers(job);
         let elsewhere = job

@@ -5,10 +5,13 @@
 pub fn paths_in<'a>(argument: &'a str, previous: &str) -> impl Iterator<Item = (&'a str, bool)> {
     let mut output_next = marks_output(previous);
     // A URL holds colons and may hold equals signs; only a flag before it is split off.
-    let url_start = argument.find("://").map_or(argument.len(), |colon| {
-        let is_scheme = |c: char| c.is_ascii_alphanumeric() || c == '+';
-        argument[..colon].trim_end_matches(is_scheme).len()
-    });
+    let mut triples = argument.as_bytes().windows(3);
+    let url_start = triples
+        .position(|triple| triple == b"://")
+        .map_or(argument.len(), |colon| {
+            let is_scheme = |c: char| c.is_ascii_alphanumeric() || c == '+';
+            argument[..colon].trim_end_matches(is_scheme).len()
+        });
     let (plain, url) = argument.split_at(url_start);
     let (url, rest) = url.split_once([' ', ',', ';']).unwrap_or((url, ""));
     let split = |text: &'a str| text.split_inclusive(is_separator);

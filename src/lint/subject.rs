@@ -66,12 +66,11 @@ impl Description<'_> {
 
     /// Whether a macro is read, here or in a branch or definition that this node did not use.
     pub fn refers_to(&self, name: &str) -> bool {
-        let name = Text::from(name).to_ascii_lowercase();
-        if self.notes.used.contains(&name) {
+        if self.notes.used.contains(name) {
             return true;
         }
+        let name = Text::from(name).to_ascii_lowercase();
         let mut mentions = self.memo.mentions.borrow_mut();
-
         mentions
             .entry(self.lines)
             .or_insert_with(|| self.mentioned_macros())

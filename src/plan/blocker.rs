@@ -89,7 +89,9 @@ fn check_with(job: &Job, blocks: fn(Treatment) -> bool) -> Result<(), Blocker> {
         .map(|(_, value)| value)
         .chain(&job.image);
     let mut values = seen_by_program(job).chain(paths(job)).chain(passed_on);
-    if let Some(value) = values.find(|value| value.text.contains([UNKNOWN, '\u{fffd}'])) {
+    if let Some(value) =
+        values.find(|value| !value.text.is_ascii() && value.text.contains([UNKNOWN, '\u{fffd}']))
+    {
         return blocked(Blocked::Unknown, value.span);
     }
     let odd = odd_path(job, executable);
@@ -99,7 +101,7 @@ fn check_with(job: &Job, blocks: fn(Treatment) -> bool) -> Result<(), Blocker> {
 }
 
 fn odd_path<'a>(job: &'a Job, executable: &'a Value) -> Option<&'a Value> {
-    let climbs = |path: &str| path.split('/').any(|part| part == "..");
+    let climbs = |path: &str| path.split(['/']).any(|part| part == "..");
     // `env`, which starts each step, would take a name with `=` for a variable.
     if executable.text.contains('=') {
         return Some(executable);
@@ -159,7 +161,7 @@ fn odd_path<'a>(job: &'a Job, executable: &'a Value) -> Option<&'a Value> {
                 .chain(&job.stderr)
                 .find(is_misread_as_remap)
         })
-        .or_else(|| read_early.find(|path| path.text.contains(CLUSTER)))
+        .or_else(|| read_early.find(|path| !path.text.is_ascii() && path.text.contains(CLUSTER)))
         .or_else(|| job.inputs.iter().find(odd_input))
         .or_else(|| {
             outputs.find(|path| {

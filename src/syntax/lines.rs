@@ -27,7 +27,21 @@ pub struct Line<'a> {
 }
 
 impl Line<'_> {
+    #[inline]
     pub fn span_of(&self, range: Range<usize>) -> Span {
+        if !self.joints.is_empty() {
+            return self.span_across_joints(range);
+        }
+        let place = |at: usize| (self.span.start + at as u32).min(self.span.end);
+        Span {
+            start: place(range.start),
+            end: place(range.end),
+            ..self.span
+        }
+    }
+
+    #[cold]
+    fn span_across_joints(&self, range: Range<usize>) -> Span {
         let place = |at: usize, joints_before: usize| {
             let (offset, start) = match joints_before.checked_sub(1) {
                 Some(last) => self.joints[last],

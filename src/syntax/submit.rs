@@ -48,6 +48,16 @@ pub enum Kind {
     Invalid(Box<SyntaxError>),
 }
 
+impl Statement {
+    /// The name that it assigns to, and its own place.
+    pub fn assignment(&self) -> Option<(Text, Span)> {
+        match &self.kind {
+            Kind::Assign { name, .. } => Some((name.clone(), self.span)),
+            _ => None,
+        }
+    }
+}
+
 impl Submit {
     /// Reads `part` of `file`, which is the whole text of its source.
     pub fn parse(file: &str, part: Span, joining: Joining, version: Version) -> Self {

@@ -115,9 +115,9 @@ impl Assembler {
                 }
                 if let (0, Meaning::Command { name, .. }) = (process, definition.meaning) {
                     macros.setup.note(|notes| {
-                        notes
-                            .commands
-                            .push((name, definition.value.clone(), definition.span))
+                        let commands = &mut notes.commands;
+                        commands.reserve(macros.file.definitions.len().saturating_sub(count));
+                        commands.push((name, definition.value.clone(), definition.span))
                     });
                 }
                 count += 1;

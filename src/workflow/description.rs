@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use super::macros::Setup;
 use super::prepared::Prepared;
 use super::{Job, Node, NodeId, Notes, Problem, Unseen, Workflow, limits, paths};
+use crate::syntax::dag::Var;
 use crate::syntax::lines::Lines;
 use crate::syntax::submit::Submit;
 use crate::syntax::{SourceId, Span, Text, Version};
@@ -141,6 +142,7 @@ impl Workflow {
     pub(super) fn evaluate(
         &self,
         id: NodeId,
+        vars: &[Var],
         notes: Option<&RefCell<Notes>>,
     ) -> Result<Vec<Job>, Unseen> {
         let node = self.node(id);
@@ -161,7 +163,7 @@ impl Workflow {
             notes,
         };
         self.with_prepared(node, |prepared| {
-            prepared.jobs(setup, self.effective_vars(id))
+            prepared.jobs(setup, &self.effective_vars(id, vars))
         })?
     }
 

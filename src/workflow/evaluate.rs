@@ -18,7 +18,7 @@ use crate::syntax::{Span, Text, excerpt};
 pub(super) struct Evaluation<'a> {
     pub setup: Setup<'a>,
     pub prepared: &'a Prepared,
-    pub vars: Vec<Var>,
+    pub vars: &'a [Var],
 }
 
 impl<'a> Evaluation<'a> {
@@ -98,18 +98,13 @@ impl<'a> Evaluation<'a> {
     fn take_notes(&self, macros: &Macros, stop: Stop) {
         self.setup.note(|notes| {
             let statements = &self.prepared.submit.statements;
-            let (read, ignored) =
-                statements.split_at(stop.queue.map_or(statements.len(), |queue| queue + 1));
-            let assignment = |statement: &Statement| match &statement.kind {
-                Kind::Assign { name, .. } => Some((name.clone(), statement.span)),
-                _ => None,
-            };
-            if self.prepared.fixed.is_some() {
-                notes.assignments = read.iter().filter_map(assignment).collect();
+            let ignored = stop.queue.map_or(&[][..], |queue| &statements[queue + 1..]);
+            if let Some(fixed) = &self.prepared.fixed {
+                notes.assignments.clone_from(&fixed.assignments);
             }
             // Under an `if`, later statements are the other branches.
             if stop.open_conditions == 0 {
-                notes.after_queue = ignored.iter().filter_map(assignment).collect();
+                notes.after_queue = ignored.iter().filter_map(Statement::assignment).collect();
                 let queues = ignored
                     .iter()
                     .filter(|statement| matches!(statement.kind, Kind::Queue { .. }));
@@ -119,7 +114,7 @@ impl<'a> Evaluation<'a> {
                 if let Some(winner) = macros
                     .file
                     .get(&var.name)
-                    .filter(|_| !notes.used.contains(&var.name.to_ascii_lowercase()))
+                    .filter(|_| !notes.used.contains(&var.name))
                 {
                     notes
                         .overridden
@@ -157,6 +152,10 @@ fn run_queue(
     let invalid =
         |message: String| Unseen::from(Problem::new(ProblemKind::SubmitSyntax, span, message));
     let arguments = macros.expand(arguments, span)?;
+    if arguments.is_empty() {
+        macros.position = Some(Position::default());
+        return Ok(vec![Assembler::new(span, false).job(macros)?]);
+    }
     let queue = Queue::parse(&arguments).map_err(invalid)?;
     let count = match arithmetic::evaluate(if queue.count.is_empty() {
         "1"

@@ -2,9 +2,7 @@
 
 use std::cell::RefCell;
 
-use rustc_hash::FxHashSet;
-
-use super::{Job, NodeId, Problem, Unseen, Workflow};
+use super::{Job, NameSet, NodeId, Problem, Unseen, Workflow};
 use crate::syntax::dag::Var;
 use crate::syntax::{Span, Text};
 
@@ -18,9 +16,9 @@ pub struct Inspection {
 
 #[derive(Debug, Default)]
 pub struct Notes {
-    /// In lower case: names that a condition, the `queue` line, a command or an attribute referred
+    /// Names that a condition, the `queue` line, a command or an attribute referred
     /// to, directly or through other macros.
-    pub used: FxHashSet<Text>,
+    pub used: NameSet,
     /// References with no default to names that nothing defines, with the line or VARS pair that
     /// holds each; without repeats.
     pub undefined: Vec<(Text, Span)>,
@@ -67,10 +65,11 @@ impl Workflow {
     /// [`Self::jobs`], with notes.
     pub fn inspect(&self, id: NodeId) -> Inspection {
         let notes = RefCell::default();
-        let jobs = self.evaluate(id, Some(&notes));
+        let vars = self.vars(id);
+        let jobs = self.evaluate(id, &vars, Some(&notes));
         Inspection {
             jobs,
-            vars: self.vars(id),
+            vars,
             notes: notes.into_inner(),
         }
     }

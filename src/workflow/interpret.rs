@@ -12,6 +12,8 @@ use crate::syntax::{SourceId, Span, Text, Version, excerpt};
 /// The outcome for a description that reads the same for every node.
 pub(super) struct Interpreted {
     pub definitions: Layer,
+    /// As in [`super::Notes`].
+    pub assignments: Vec<(Text, Span)>,
     pub stop: Stop,
 }
 
@@ -49,7 +51,9 @@ pub(super) fn for_any_node(
     let stop = interpret(submit, &mut macros)
         .ok()
         .filter(|_| !macros.looked_outside.get())?;
+    let read = &submit.statements[..stop.queue.unwrap_or(submit.statements.len())];
     Some(Interpreted {
+        assignments: read.iter().filter_map(Statement::assignment).collect(),
         definitions: macros.file.into_owned(),
         stop,
     })

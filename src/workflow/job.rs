@@ -126,6 +126,9 @@ impl Job {
     pub fn destination(&self, name: &str) -> Text {
         /// HTCondor gives up on a longer chain.
         const LONGEST_CHAIN: usize = 128;
+        if self.remaps.is_empty() {
+            return name.into();
+        }
         // Where no rule names the path, one may name a directory above it.
         let (mut path, mut below) = (name, Text::default());
         for _ in 0..LONGEST_CHAIN {

@@ -32,8 +32,8 @@ pub enum Role {
     /// The span is the word that names the file; the number indexes the scopes.
     Splices(Span, u32),
     Config,
-    /// PARENT or WEAK.
-    Link,
+    /// PARENT or WEAK, and its link in the graph, unless a side is empty.
+    Link(Option<u32>),
     /// Any other command, or a faulty one; `None` for one that we do not know.
     Other(Option<Keyword>),
 }

@@ -135,8 +135,7 @@ impl<'a> Macros<'a> {
 
     /// The unexpanded value, and where it was written.
     pub fn lookup(&self, name: &str) -> Option<(Cow<'_, str>, Option<Span>)> {
-        self.setup
-            .note(|notes| notes.used.extend([Text::new(name).to_ascii_lowercase()]));
+        self.setup.note(|notes| notes.used.insert(name));
         if let Some(definition) = self.definition(name) {
             return Some((definition.value.as_str().into(), Some(definition.span)));
         }

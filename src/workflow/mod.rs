@@ -23,6 +23,7 @@ pub mod limits;
 mod lists;
 mod load;
 mod macros;
+mod name_set;
 mod names;
 mod node;
 mod passes;
@@ -51,7 +52,9 @@ pub use inspection::{Inspection, Notes};
 pub use job::*;
 pub use layout::*;
 pub use lists::Lists;
+pub use name_set::NameSet;
 pub use node::*;
+pub use paths::last_slash;
 pub use problem::{Problem, ProblemKind, Unseen};
 pub use remaps::Remaps;
 pub use report::Excerpt;
@@ -161,7 +164,7 @@ impl Workflow {
     /// Evaluates the node's submit description as for its first try. Nothing is kept, so that
     /// memory stays flat; callable from several threads.
     pub fn jobs(&self, id: NodeId) -> Result<Vec<Job>, Unseen> {
-        self.evaluate(id, None)
+        self.evaluate(id, &self.vars(id), None)
     }
 
     /// All that a hook needs to evaluate the node again. `None` for SUBDAG and NOOP nodes.
@@ -171,10 +174,11 @@ impl Workflow {
             Some(text) => Description::Inline(text),
             None => Description::File(node.description.clone()),
         };
-        let vars = self
-            .effective_vars(id)
-            .into_iter()
-            .map(|var| (var.name, var.value, var.append));
+        let written = self.vars(id);
+        let vars = self.effective_vars(id, &written);
+        let vars = vars
+            .iter()
+            .map(|var| (var.name.clone(), var.value.clone(), var.append));
         Some(Submission {
             node: node.name.clone(),
             dir: node.dir.clone(),

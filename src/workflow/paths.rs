@@ -34,7 +34,12 @@ pub(super) fn tidy(path: &str) -> Text {
     parts.join("/").into()
 }
 
+/// Faster than `rfind` on text as short as a path.
+pub fn last_slash(path: &str) -> Option<usize> {
+    path.bytes().rposition(|byte| byte == b'/')
+}
+
 /// The directory with its final slash, and the name.
 pub(super) fn split(path: &str) -> (&str, &str) {
-    path.split_at(path.rfind('/').map_or(0, |slash| slash + 1))
+    path.split_at(last_slash(path).map_or(0, |slash| slash + 1))
 }

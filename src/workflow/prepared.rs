@@ -30,7 +30,7 @@ impl Prepared {
         }
     }
 
-    pub fn jobs(&self, setup: Setup, vars: Vec<Var>) -> Result<Vec<Job>, Unseen> {
+    pub fn jobs(&self, setup: Setup, vars: &[Var]) -> Result<Vec<Job>, Unseen> {
         /// After so many, the remaining nodes are refused unread.
         const PATIENCE: u32 = 8;
         let (count, first) = &self.refusals;

@@ -23,8 +23,10 @@ impl Loader<'_> {
                 parents,
                 weak,
             } => {
+                let next = self.built.graph.link_count();
                 self.edges(&names, parents, weak, span);
-                return Some(Role::Link);
+                let is_added = self.built.graph.link_count() > next;
+                return Some(Role::Link(is_added.then_some(next as u32)));
             }
             Command::Connect(from, to) => self.connect([&from, &to], span),
             Command::Pin {

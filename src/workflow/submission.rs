@@ -126,7 +126,7 @@ impl Submission {
         finish(Evaluation {
             setup,
             prepared: &prepared,
-            vars: vars.collect(),
+            vars: &vars.collect::<Vec<_>>(),
         })
     }
 }

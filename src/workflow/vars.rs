@@ -1,6 +1,8 @@
 //! Each node's VARS. Only the statements' places are kept; parsing them again is cheaper than
 //! holding a million nodes' pairs.
 
+use std::borrow::Cow;
+
 use rustc_hash::FxHashMap;
 
 use super::{NodeId, Workflow};
@@ -69,24 +71,23 @@ impl Workflow {
         all
     }
 
-    /// As DAGMan holds them: a repeated name keeps its first place and APPEND, and its last value.
-    pub(super) fn effective_vars(&self, id: NodeId) -> Vec<Var> {
+    /// As DAGMan holds those of [`Self::vars`]: a repeated name keeps its first place and APPEND,
+    /// and its last value.
+    pub(super) fn effective_vars<'v>(&self, id: NodeId, written: &'v [Var]) -> Cow<'v, [Var]> {
         const FEW: usize = 16;
+        let is_new = |at: usize| {
+            let mut earlier = written[..at].iter();
+            earlier.all(|earlier| !earlier.name.eq_ignore_ascii_case(&written[at].name))
+        };
+        if written.len() <= FEW && (1..written.len()).all(is_new) {
+            return written.into();
+        }
         // The newer parser sorts a statement's pairs, which decides between `a` and `A`.
         let vars = self.parse_vars(id, |vars| {
             if self.dialect.newer_parser {
                 vars.sort_by(|one, other| one.name.cmp(&other.name))
             }
         });
-        if vars.len() <= FEW
-            && (1..vars.len()).all(|at| {
-                vars[..at]
-                    .iter()
-                    .all(|earlier| earlier.name != vars[at].name)
-            })
-        {
-            return vars;
-        }
         let (mut kept, mut places) = (Vec::<Var>::new(), FxHashMap::<Text, usize>::default());
         for var in vars {
             match *places.entry(var.name.clone()).or_insert(kept.len()) {
@@ -99,7 +100,7 @@ impl Workflow {
                 _ => kept.push(var),
             }
         }
-        kept
+        kept.into()
     }
 
     /// Older DAGMans leave one node's VARS in a shared description for the next node to find.

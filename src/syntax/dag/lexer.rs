@@ -98,11 +98,16 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    /// Takes the next word if it is `keyword`.
+    /// Takes the next word if it is `keyword`, which is in upper case.
     pub fn eat(&mut self, keyword: &str) -> bool {
         let mut ahead = *self;
-        ahead.rest();
-        let found = self.is(ahead.take_while(|byte| !is_blank(byte)), keyword);
+        let initial = ahead
+            .rest()
+            .bytes()
+            .next()
+            .map(|byte| byte.to_ascii_uppercase());
+        let found = initial == keyword.bytes().next()
+            && self.is(ahead.take_while(|byte| !is_blank(byte)), keyword);
         if found {
             *self = ahead;
         }
