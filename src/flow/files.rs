@@ -37,11 +37,23 @@ impl Files {
         }
     }
 
-    /// Lookups that nothing waits for overlap their cache misses, which speeds up the real ones.
-    pub fn warm_up<'a>(&self, paths: impl Iterator<Item = &'a str>) {
-        for path in paths {
-            std::hint::black_box(self.table.find(widen(short_hash(path)), |_| true));
-        }
+    /// Finds most of those that are known. Lookups in a tight loop overlap their cache misses.
+    pub fn find_most<'a>(
+        &self,
+        paths: impl Iterator<Item = &'a str> + Clone,
+    ) -> Vec<Option<FileId>> {
+        let hashes: Vec<u32> = paths.clone().map(short_hash).collect();
+        let candidate =
+            |&hash: &u32| Some(self.table.find(widen(hash), |entry| entry.1 == hash)?.0);
+        let candidates: Vec<_> = hashes.iter().map(candidate).collect();
+        let text = |&file: &Option<FileId>| Some((file?, self.path(file?)));
+        let texts: Vec<_> = candidates.iter().map(text).collect();
+        let confirm = |(found, path): (Option<(FileId, &str)>, &str)| {
+            found
+                .filter(|&(_, text)| text == path)
+                .map(|(file, _)| file)
+        };
+        texts.into_iter().zip(paths).map(confirm).collect()
     }
 
     pub fn len(&self) -> usize {

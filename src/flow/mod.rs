@@ -89,6 +89,7 @@ impl<'w> Flow<'w> {
         let run_dir = workflow.run_dir();
         let scan_block = |block: usize| {
             let mut named = Named::default();
+            named.accesses.reserve(node_count.min(BLOCK_NODES) * 6);
             let (mut nodes, mut kept) = (Vec::new(), V::default());
             for index in block * BLOCK_NODES..node_count.min((block + 1) * BLOCK_NODES) {
                 let (id, start) = (NodeId(index as u32), named.accesses.len());
@@ -142,25 +143,24 @@ impl<'w> Flow<'w> {
         }
     }
 
-    fn append(&mut self, named: Named, nodes: Vec<(usize, Traits)>) {
+    fn append(&mut self, mut named: Named, nodes: Vec<(usize, Traits)>) {
         for (end, traits) in nodes {
             self.node_starts.push((self.accesses.len() + end) as u32);
             self.traits.push(traits);
         }
-        self.files
-            .warm_up(named.accesses.iter().map(|(path, _)| path.as_str()));
-        for (path, access) in named.accesses {
-            let file = match path
-                .starts_with('/')
-                .then(|| self.workflow.sources.relocate(&path))
+        let sources = &self.workflow.sources;
+        for (path, _) in &mut named.accesses {
+            if path.starts_with('/')
+                && let Cow::Owned(moved) = sources.relocate(path)
             {
-                Some(Cow::Owned(moved)) => {
-                    self.files
-                        .intern(&path::resolve(self.workflow.run_dir(), "", &moved))
-                }
-                _ => self.files.intern(&path),
-            };
-            self.accesses.push(Access { file, ..access });
+                *path = path::resolve(self.workflow.run_dir(), "", &moved);
+            }
+        }
+        let paths = named.accesses.iter().map(|(path, _)| path.as_str());
+        let known = self.files.find_most(paths);
+        for ((path, access), known) in named.accesses.iter().zip(known) {
+            let file = known.unwrap_or_else(|| self.files.intern(path));
+            self.accesses.push(Access { file, ..*access });
         }
         for (path, size) in named.sizes {
             self.learned_sizes.insert(self.files.intern(&path), size);
@@ -175,11 +175,9 @@ impl<'w> Flow<'w> {
         let ordered = self.workflow.graph.order().iter().copied().chain(on_cycles);
         let places = ordered
             .flat_map(|node| self.node_starts[node.index()]..self.node_starts[node.index() + 1]);
-        let pairs = places.map(|place| {
-            let access = &self.accesses[place as usize];
-            (access.file.index() * 3 + access.kind.mode() as usize, place)
-        });
-        Lists::new(self.files.len() * 3, pairs)
+        let key = |access: &Access| access.file.index() * 3 + access.kind.mode() as usize;
+        let pairs = places.map(|place| (key(&self.accesses[place as usize]), place));
+        Lists::with_keys(self.files.len() * 3, self.accesses.iter().map(key), pairs)
     }
 
     pub fn files(&self) -> impl ExactSizeIterator<Item = FileId> + Clone + use<> {

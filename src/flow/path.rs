@@ -20,7 +20,10 @@ pub fn resolve(run_dir: &str, base: &str, path: &str) -> Text {
     if is_url(base) {
         return normal_url(&format!("{base}/{path}"));
     }
-    let mut normal = join(base, path);
+    let mut normal = match path.strip_prefix('/') {
+        Some(rest) if is_normal_and_below(rest) => path.into(),
+        _ => join(base, path),
+    };
     if normal.starts_with("..") && !run_dir.is_empty() {
         // `../work/x` may lead back into the run directory.
         let absolute = join(run_dir, &normal);
@@ -45,7 +48,7 @@ fn is_normal_and_below(path: &str) -> bool {
 
 fn join(base: &str, path: &str) -> Text {
     let mut joined = Text::new(if base == "." { "" } else { base });
-    for part in path.split('/').filter(|part| !matches!(*part, "" | ".")) {
+    for part in path.split(['/']).filter(|part| !matches!(*part, "" | ".")) {
         if part == ".." && !joined.is_empty() && name(&joined) != ".." {
             let end = joined.rfind('/').map_or(0, |slash| slash.max(1));
             joined.truncate(end);

@@ -1,29 +1,35 @@
 //! Words in arguments, environments and script lines that could name a file.
 
+use itertools::Either;
+
 /// The parts of one argument that could be paths, each with whether it is marked as an output.
 /// `previous` is the argument before it.
 pub fn paths_in<'a>(argument: &'a str, previous: &str) -> impl Iterator<Item = (&'a str, bool)> {
     let mut output_next = marks_output(previous);
+    if !argument.bytes().any(|byte| is_separator(byte.into())) {
+        return Either::Left(
+            could_be_path(argument)
+                .then_some((argument, output_next))
+                .into_iter(),
+        );
+    }
     // A URL holds colons and may hold equals signs; only a flag before it is split off.
-    let mut triples = argument.as_bytes().windows(3);
-    let url_start = triples
-        .position(|triple| triple == b"://")
-        .map_or(argument.len(), |colon| {
-            let is_scheme = |c: char| c.is_ascii_alphanumeric() || c == '+';
-            argument[..colon].trim_end_matches(is_scheme).len()
-        });
+    let url_start = argument.find("://").map_or(argument.len(), |colon| {
+        let is_scheme = |c: char| c.is_ascii_alphanumeric() || c == '+';
+        argument[..colon].trim_end_matches(is_scheme).len()
+    });
     let (plain, url) = argument.split_at(url_start);
     let (url, rest) = url.split_once([' ', ',', ';']).unwrap_or((url, ""));
     let split = |text: &'a str| text.split_inclusive(is_separator);
     let pieces = split(plain).chain([url]).chain(split(rest));
-    pieces.filter_map(move |piece| {
+    Either::Right(pieces.filter_map(move |piece| {
         let word = piece.trim_end_matches(is_separator);
         let is_output = output_next;
         if piece.ends_with('>') || !word.is_empty() {
             output_next = piece.ends_with('>') || marks_output(word);
         }
         could_be_path(word).then_some((word, is_output))
-    })
+    }))
 }
 
 fn is_separator(c: char) -> bool {

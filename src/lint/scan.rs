@@ -26,7 +26,9 @@ struct Block<'a> {
 struct Scanner<'a> {
     disk: &'a Disk<'a>,
     options: Options<'a>,
-    checks: Vec<&'static Check>,
+    description_checks: Vec<&'static Check>,
+    job_checks: Vec<&'static Check>,
+    command_checks: Vec<&'static Check>,
     for_all_nodes: Vec<Span>,
 }
 
@@ -48,14 +50,16 @@ pub fn scan<'a>(
         statements.filter(|statement| matches!(statement.role, Role::SetsAll(Property::Vars, _)));
     let mut for_all_nodes: Vec<Span> = shared.map(|statement| statement.span).collect();
     for_all_nodes.sort_unstable();
-    let checks = RULES.iter().flat_map(|rule| rule.checks);
-    let checks = checks
-        .filter(|check| !matches!(check, Check::Workflow(_) | Check::Problem(_)))
-        .collect();
+    let checks = |is_meant: fn(&&Check) -> bool| {
+        let all = RULES.iter().flat_map(|rule| rule.checks);
+        all.filter(is_meant).collect()
+    };
     let scanner = Scanner {
         disk,
         options,
-        checks,
+        description_checks: checks(|check| matches!(check, Check::Description(_))),
+        job_checks: checks(|check| matches!(check, Check::Job(_) | Check::Note(_))),
+        command_checks: checks(|check| matches!(check, Check::Command(_))),
         for_all_nodes,
     };
 
@@ -118,7 +122,6 @@ impl Scanner<'_> {
         let lines = lines.finish();
         let description = |first_job, is_new| Description {
             workflow,
-
             id,
             node,
             first_job,
@@ -148,7 +151,7 @@ impl Scanner<'_> {
         notes.share_vars(&description, |name| {
             jobs.is_empty() || description.refers_to(name)
         });
-        for check in &self.checks {
+        for check in &self.description_checks {
             if let Check::Description(check) = check {
                 check(&description, report);
             }
@@ -164,7 +167,7 @@ impl Scanner<'_> {
                 memo,
             };
             notes.job(&queued);
-            for check in &self.checks {
+            for check in &self.job_checks {
                 match check {
                     Check::Job(check) => check(&queued, report),
                     Check::Note(note) => note(&queued, notes),
@@ -180,7 +183,7 @@ impl Scanner<'_> {
     }
 
     fn command(&self, command: &Command, report: &mut Report) {
-        for check in &self.checks {
+        for check in &self.command_checks {
             if let Check::Command(check) = check {
                 check(command, report);
             }

@@ -110,7 +110,11 @@ impl<'a> Need<'a> {
 
     fn follows_any<'b>(&self, context: &Context, writes: impl Iterator<Item = &'b Access>) -> bool {
         // Each node's cluster has a number of its own.
-        if !self.path.is_ascii() && self.path.contains(CLUSTER) {
+        let has_cluster = match self.access {
+            Some(access) => context.flow.has_cluster(access.file),
+            None => self.path.contains(CLUSTER),
+        };
+        if has_cluster {
             return false;
         }
         writes
@@ -119,7 +123,9 @@ impl<'a> Need<'a> {
                 _ if index >= WRITERS_EXAMINED => true,
                 true => self.moment == Moment::PostScript,
                 // A node that the DAG marks DONE makes nothing. One that a rescue file names did.
-                false if context.workflow.node(write.node).done => false,
+                false if !context.runs(write.node) && context.workflow.node(write.node).done => {
+                    false
+                }
                 false => context.runs_before(write.node, self.node) != Some(false),
             })
     }

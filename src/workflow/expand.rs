@@ -17,7 +17,6 @@ pub(super) struct Expansion<'a> {
     pub macros: &'a Macros<'a>,
     pub span: Span,
     substitutions: Cell<usize>,
-
     function_depth: Cell<u32>,
 }
 
@@ -68,7 +67,7 @@ impl Macros<'_> {
 }
 
 fn has_dollar(text: &str) -> bool {
-    text.as_bytes().contains(&b'$')
+    text.bytes().any(|byte| byte == b'$')
 }
 
 impl<'a> Expansion<'a> {
@@ -77,7 +76,6 @@ impl<'a> Expansion<'a> {
             macros,
             span,
             substitutions: Cell::new(0),
-
             function_depth: Cell::new(0),
         }
     }
@@ -99,6 +97,10 @@ impl<'a> Expansion<'a> {
         let (mut buffer, mut at) = (Cow::Borrowed(text), 0);
         loop {
             let rest = &buffer[at..];
+            if !has_dollar(rest) {
+                done.push_str(rest);
+                return Ok(done);
+            }
             let Some(reference) = references(rest).find(|reference| !reference.is_dollar()) else {
                 break;
             };
@@ -192,6 +194,7 @@ impl<'a> Expansion<'a> {
         });
     }
 
+    #[inline]
     fn charge(&self, size: usize, copied: usize) -> Result<(), Problem> {
         self.substitutions.set(self.substitutions.get() + 1);
 

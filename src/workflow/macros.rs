@@ -46,13 +46,22 @@ pub(super) struct Layer {
     pub definitions: Vec<Definition>,
     /// By lower-case name, only for a layer too long to search.
     index: FxHashMap<Text, usize>,
+    /// Most searches are for a name that is not here, and its length tells.
+    lengths: u64,
+}
+
+fn length_bit(name: &str) -> u64 {
+    1 << (name.len() % 64)
 }
 
 impl Layer {
     const SHORT: usize = 32;
 
+    #[inline]
     fn place(&self, name: &str) -> Option<usize> {
-        if self.definitions.len() <= Self::SHORT {
+        if self.lengths & length_bit(name) == 0 {
+            None
+        } else if self.definitions.len() <= Self::SHORT {
             self.definitions
                 .iter()
                 .position(|definition| definition.name.eq_ignore_ascii_case(name))
@@ -72,6 +81,7 @@ impl Layer {
             (self.definitions[place].value, self.definitions[place].span) = (value, span);
             return;
         }
+        self.lengths |= length_bit(&name);
         self.definitions.push(Definition {
             meaning: commands::lookup(&name),
             name,
