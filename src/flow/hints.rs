@@ -1,6 +1,6 @@
 //! Files that the settings state, or that earlier runs showed.
 
-use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
 use super::scan::Namer;
 use super::{Kind, Learned, Mode, Named, Placeholders, initial_dir, path};
@@ -64,9 +64,10 @@ impl Named {
         }
         let own = self.accesses[start..].iter();
         let writes = own.filter(|(_, access)| access.kind.mode() == Mode::Write);
-        let declared: FxHashSet<Text> = writes.map(|(path, _)| path.clone()).collect();
+        let mut declared: SmallVec<[Text; 8]> = writes.map(|(path, _)| path.clone()).collect();
+        declared.sort_unstable();
         for output in expected {
-            if !declared.contains(&output.path) {
+            if declared.binary_search(&output.path).is_err() {
                 let namer = Namer {
                     run_dir,
                     node: id,

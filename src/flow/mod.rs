@@ -22,7 +22,6 @@ use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
 pub use access::{Access, Kind, Mode, Traits};
 pub use ancestry::Ancestry;
@@ -58,7 +57,8 @@ pub struct Flow<'w> {
     traits: Vec<Traits>,
     /// The traits of each node's ancestors, and of its descendants.
     inherited: [OnceLock<Vec<Traits>>; 2],
-    learned_sizes: FxHashMap<FileId, Size>,
+    /// By file, up to the last that has one.
+    learned_sizes: Vec<Option<Size>>,
 }
 
 impl<'w> Flow<'w> {
@@ -139,7 +139,7 @@ impl<'w> Flow<'w> {
             by_file: Lists::default(),
             traits: Vec::new(),
             inherited: Default::default(),
-            learned_sizes: FxHashMap::default(),
+            learned_sizes: Vec::new(),
         }
     }
 
@@ -163,7 +163,9 @@ impl<'w> Flow<'w> {
             self.accesses.push(Access { file, ..*access });
         }
         for (path, size) in named.sizes {
-            self.learned_sizes.insert(self.files.intern(&path), size);
+            let file = self.files.intern(&path);
+            self.learned_sizes.resize(self.files.len(), None);
+            self.learned_sizes[file.index()] = Some(size);
         }
     }
 
@@ -295,7 +297,7 @@ impl<'w> Flow<'w> {
     }
 
     pub fn learned_size(&self, file: FileId) -> Option<Size> {
-        self.learned_sizes.get(&file).copied()
+        *self.learned_sizes.get(file.index())?
     }
 }
 

@@ -1,7 +1,5 @@
 //! Paths spelled so that they fit every node of a step.
 
-use std::collections::BTreeMap;
-
 use crate::syntax::Text;
 use crate::workflow::{NodeId, Workflow};
 
@@ -15,24 +13,21 @@ pub struct Placeholders {
 
 impl Placeholders {
     pub fn of(workflow: &Workflow, id: NodeId) -> Self {
-        let vars = workflow.submission(id).map(|submission| submission.vars);
-        let vars = vars
+        let vars = workflow
+            .vars(id)
             .into_iter()
-            .flatten()
-            .map(|(name, value, _)| (name, value));
+            .map(|var| (var.name, var.value));
         Self::new(vars.chain([("JOB".into(), workflow.node(id).name.clone())]))
     }
 
     /// A later value replaces an earlier one of the same name.
     pub fn new(values: impl IntoIterator<Item = (Text, Text)>) -> Self {
-        let spelled = values
-            .into_iter()
-            .map(|(name, value)| (format!("$({name})").into(), value));
-        let last: BTreeMap<Text, Text> = spelled.collect();
-        let mut values: Vec<_> = last
-            .into_iter()
-            .filter(|(_, value)| !value.is_empty())
-            .collect();
+        let spelled = |(name, value): (Text, Text)| (Text::const_new("$(") + &name + ")", value);
+        let mut values: Vec<_> = values.into_iter().map(spelled).collect();
+        values.reverse();
+        values.sort_by(|one, other| one.0.cmp(&other.0));
+        values.dedup_by(|earlier, later| earlier.0 == later.0);
+        values.retain(|(_, value)| !value.is_empty());
         values.sort_by_key(|(_, value)| std::cmp::Reverse(value.len()));
         Self { values }
     }
