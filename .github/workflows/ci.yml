@@ -14,9 +14,6 @@ jobs:
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
-        with:
-          # `cargo install --git` cannot read a shallow clone.
-          fetch-depth: 0
       # For apptainer, which Debian does not have.
       - uses: mamba-org/setup-micromamba@v2
       - name: Let the pools' jobs start containers

@@ -11,33 +11,16 @@ jobs:
   build:
     strategy:
       matrix:
-        include:
-          - { runner: ubuntu-latest, target: x86_64-unknown-linux-musl }
-          - { runner: ubuntu-24.04-arm, target: aarch64-unknown-linux-musl }
+        runner: [ubuntu-latest, ubuntu-24.04-arm]
     runs-on: ${{ matrix.runner }}
-    env:
-      TARGET: ${{ matrix.target }}
     steps:
       - uses: actions/checkout@v4
-      - name: Build and test a static binary
-        run: |
-          rustup target add "$TARGET"
-          cargo test --locked --release --target "$TARGET"
-          cargo build --locked --release --target "$TARGET"
-      - name: Pack it
-        run: |
-          program=target/$TARGET/release/condor-locality
-          file "$program" | grep -E 'static(ally|-pie) linked'
-          test "$("$program" --version)" = "condor-locality ${GITHUB_REF_NAME#v}"
-          name=condor-locality-$GITHUB_REF_NAME-$TARGET
-          mkdir "$name"
-          cp -r "$program" LICENSE README.md completions docs examples man schema "$name"
-          tar czf "$name.tar.gz" "$name"
-          sha256sum "$name.tar.gz" >"$name.tar.gz.sha256"
+      - run: cargo test --locked
+      - run: .ci/release "$GITHUB_REF_NAME"
       - uses: actions/upload-artifact@v4
         with:
-          name: ${{ matrix.target }}
-          path: condor-locality-*.tar.gz*
+          name: ${{ matrix.runner }}
+          path: target/dist/condor-locality-*.tar.gz*
 
   publish:
     needs: build
