@@ -3,8 +3,9 @@
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::build::BLOCK_NODES;
 use super::trace::Tracer;
-use super::{BLOCK_NODES, Disk, FileId, Flow, Nesting};
+use super::{Disk, FileId, Flow, Nesting};
 use crate::workflow::Lists;
 use crate::workflow::NodeId;
 

@@ -17,6 +17,7 @@ pub mod placement;
 pub mod prepack;
 pub mod prepare;
 mod report;
+mod results;
 mod script;
 mod settle;
 pub mod site;

@@ -1,17 +1,15 @@
 //! The planned DAG: the user's own statements, but for those about grouped nodes.
 
-use std::collections::BTreeMap;
+mod leads;
+mod links;
+
 use std::io::{self, Write};
 
-use itertools::Itertools;
-use smallvec::SmallVec;
-
 use super::hooked::Hooked;
-use super::record::parents_in_group;
 use super::spelling::{Spelling, word};
-use super::{Groups, PlanDir, lead_name};
-use crate::syntax::{Span, Text};
-use crate::workflow::{Control, Node, NodeId, NodeKind, Property, Role, Statement, Workflow};
+use super::{Groups, PlanDir};
+use crate::syntax::Span;
+use crate::workflow::{Node, NodeId, NodeKind, Property, Role, Statement, Workflow};
 
 pub struct PlannedDag<'a> {
     workflow: &'a Workflow,
@@ -115,71 +113,6 @@ impl<'a> PlannedDag<'a> {
         }
     }
 
-    fn folded_group(&self, node: NodeId) -> Option<usize> {
-        let (group, _) = self.groups.place(node)?;
-        self.groups.folded[group].then_some(group)
-    }
-
-    fn touches_a_fold(&self, link: u32) -> bool {
-        let link = self.workflow.graph.link(link);
-        let mut nodes = link.parents.iter().chain(link.children);
-        nodes.any(|&node| self.folded_group(node).is_some())
-    }
-
-    fn is_within_a_fold(&self, link: u32) -> bool {
-        let link = self.workflow.graph.link(link);
-        let group = self.folded_group(link.parents[0]);
-        group.is_some() && group == self.folded_group(link.children[0])
-    }
-
-    /// A folded group takes over its first member's parents and its last member's children. All
-    /// other links of its members go.
-    fn write_link(&self, scope: usize, text: &str, out: &mut impl Write) -> io::Result<()> {
-        let is = |word: &str, keyword| word.eq_ignore_ascii_case(keyword);
-        let first = text.split_whitespace().next().unwrap_or_default();
-        let prefix = &self.workflow.scopes[scope].prefix;
-        let folded = |word: &str| {
-            let id = match prefix.is_empty() {
-                true => self.workflow.find(word),
-                false => self.workflow.find(&format!("{prefix}{word}")),
-            }?;
-            let (group, index) = self.groups.place(id)?;
-            self.groups.folded[group].then(|| (id, self.groups.stand_in(id), index))
-        };
-        let mut words = text.split_whitespace();
-        let keywords = 1 + usize::from(is(first, "WEAK"));
-        let head: SmallVec<[_; 2]> = words.by_ref().take(keywords).collect();
-        let mut is_changed = false;
-        let mut side = |words: &mut dyn Iterator<Item = &str>, are_parents: bool| {
-            let renamed = words.filter_map(|word| match folded(word) {
-                None => Some(Text::from(word)),
-                Some((id, stand_in, _)) if are_parents && id == stand_in => Some(word.into()),
-                Some((_, stand_in, index)) => {
-                    is_changed = true;
-                    (!are_parents && index == 0).then(|| self.spelling.name(stand_in).into())
-                }
-            });
-            renamed.collect::<SmallVec<[Text; 2]>>()
-        };
-        let parents = side(
-            &mut words.by_ref().take_while(|word| !is(word, "CHILD")),
-            true,
-        );
-        let children = side(&mut words, false);
-        if !is_changed {
-            writeln!(out, "{text}")
-        } else if parents.is_empty() || children.is_empty() {
-            Ok(())
-        } else {
-            let [parents, children] = [&parents, &children].map(|names| names.iter().format(" "));
-            writeln!(
-                out,
-                "{} {parents} CHILD {children}",
-                head.iter().format(" ")
-            )
-        }
-    }
-
     /// The statements that stand for the node's own.
     fn declare(&self, id: NodeId, out: &mut impl Write) -> io::Result<()> {
         if self.groups.stand_in(id) != id {
@@ -201,7 +134,7 @@ impl<'a> PlannedDag<'a> {
                 plan: &self.spelling.plan_from(&node.dir)?,
                 dir_clause: &dir_clause(),
                 offset: self.groups.offset(number),
-                index: index + usize::from(is_folded),
+                index: if is_folded { group.nodes.len() } else { index },
                 control: node.control(),
                 tries: members
                     .iter()
@@ -230,70 +163,6 @@ impl<'a> PlannedDag<'a> {
             }
             _ => Ok(()),
         }
-    }
-
-    /// Roots cannot lead one another, since the failure of one would stop the rest.
-    fn write_leads(&self, out: &mut impl Write) -> io::Result<()> {
-        let graph = &self.workflow.graph;
-        let mut offsets_by_link = BTreeMap::<u32, Vec<u64>>::new();
-        for (number, group) in self.groups.plan.groups.iter().enumerate() {
-            if group.several_roots && !self.groups.folded[number] {
-                self.write_lead(number, out)?;
-                for &link in graph.links_into(group.nodes[0]) {
-                    let offsets = offsets_by_link.entry(link).or_default();
-                    offsets.push(self.groups.offset(number));
-                }
-            }
-        }
-        for (link, offsets) in offsets_by_link {
-            // The link's own words, which may name splices.
-            let words = self
-                .workflow
-                .sources
-                .text(graph.link(link).span)
-                .split_whitespace();
-            let parents = words
-                .map(|word| word.trim_end_matches('\\'))
-                .take_while(|word| !word.eq_ignore_ascii_case("CHILD"));
-            let leads = offsets
-                .iter()
-                .map(|&offset| lead_name(offset).into_string());
-            let statement = format!("{} CHILD {}", parents.format(" "), leads.format(" "));
-            self.write_link(0, &statement, out)?;
-        }
-        Ok(())
-    }
-
-    fn write_lead(&self, number: usize, out: &mut impl Write) -> io::Result<()> {
-        let (group, offset) = (&self.groups.plan.groups[number], self.groups.offset(number));
-        let name = &lead_name(offset);
-        let (plan, control, awaits) = (
-            &self.spelling.plan_from("")?,
-            &Control::default(),
-            !group.awaited.is_empty(),
-        );
-        Hooked {
-            name,
-            plan,
-            dir_clause: "",
-            offset,
-            index: group.nodes.len(),
-            control,
-            tries: 1,
-            awaits,
-        }
-        .write(out)?;
-        writeln!(out, "PRIORITY {name} {}", self.priority(group.nodes[0]))?;
-        write!(out, "PARENT {name} CHILD")?;
-        for (index, &id) in group.nodes.iter().enumerate() {
-            if parents_in_group(self.workflow, group, index)
-                .next()
-                .is_none()
-            {
-                write!(out, " {}", self.spelling.name(id))?;
-            }
-        }
-        writeln!(out)
     }
 
     fn priority(&self, id: NodeId) -> i32 {
