@@ -314,6 +314,12 @@ isolation='mount --bind "$0/tmp" /tmp && mount --bind "$0/var/tmp" /var/tmp && e
 redirection='exec <"$1" >"$2"; if [ "$2" = "$3" ]; then exec 2>&1; else exec 2>"$3"; fi
   echo $$ >"$0"; shift 3; exec "$@"'
 
+# From 24.8.1 an execute point replaces a job's own HOME, unless it is configured to set none.
+imposes_home() {
+  [ -n "${HOME+set}" ] && awk '$1 == "CondorVersion" { split($4, v, "."); release = v[1] * 1e6 + v[2] * 1e3 + v[3] }
+    END { exit release < 24008001 }' "$machine_ad"
+}
+
 # launch CPUS STDIN STDOUT STDERR [NAME=VALUE]... PROGRAM [ARGUMENT]...
 launch() {
   step_cpus=$1 stdin=$2 stdout=$3 stderr=$4

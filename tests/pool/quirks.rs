@@ -3,7 +3,7 @@
 
 use condor_locality::syntax::Version;
 
-use crate::harness::{Case, on_each_version};
+use crate::harness::{Case, Hardware, on_each_version};
 
 const COMMON: &str = "\
 executable = show
@@ -62,6 +62,12 @@ pool_tests! {
             r#"environment = "PATH=/nowhere IFS=x HOME=/elsewhere LC_ALL=C OMP_NUM_THREADS=7 ENV=/x CDPATH=/""#,
             "request_cpus = 2",
         ]))
+    };
+
+    own_home_where_the_machine_sets_none: Case {
+        hardware: Hardware::default().with("STARTER_SETS_HOME_ENV = false"),
+        each: &|run| assert!(run.read("n0.out").contains("b'HOME=/else }where*'")),
+        ..fused(&chain(&[r#"environment = "HOME='/else }where*'""#, ""]))
     };
 
     getenv: Case {

@@ -10,7 +10,6 @@ use super::steps_file::Writer;
 use super::{bundle, outputs};
 use crate::condor::classad_string;
 use crate::flow::path;
-use crate::syntax::Version;
 use crate::workflow::{Amount, Transfer};
 
 /// HTCondor sets these after the job's own environment.
@@ -25,7 +24,6 @@ const IMPOSED: [&str; 9] = [
     "_CONDOR_MACHINE_AD",
     "_CONDOR_SLOT",
 ];
-const IMPOSES_HOME: Version = Version(24, 8, 1);
 /// How HTCondor hides a machine's GPUs from a job that asked for none.
 const NO_GPUS: &str = "CUDA_VISIBLE_DEVICES=10000 GPU_DEVICE_ORDINAL=10000 NVIDIA_VISIBLE_DEVICES=none _CONDOR_AssignedGPUs=10000";
 
@@ -94,18 +92,25 @@ impl Writer<'_> {
         read_last
             .iter()
             .for_each(|file| lines.add(format_args!("before_reading {file}")));
-        let environment = job.environment.iter().filter(|(name, _)| {
-            !IMPOSED.contains(&name.as_str())
-                && (name != "HOME" || self.view.site.manifest.version < IMPOSES_HOME)
-        });
+        let environment = job
+            .environment
+            .iter()
+            .filter(|(name, _)| !IMPOSED.contains(&name.as_str()));
         if !job.environment.is_empty() {
             lines.add(format_args!(
                 "own_variables={}",
                 word(&environment.clone().map(|(name, _)| name).join(" "))
             ));
         }
+        if environment.clone().any(|(name, _)| name == "HOME") {
+            lines.add(format_args!("own_home=$(imposes_home || echo yes)"));
+        }
         let environment = environment.map(|(name, value)| {
-            format!("{}={}", word(name), word_with(&value.text, &replacements))
+            let value = word_with(&value.text, &replacements);
+            match name.as_str() {
+                "HOME" => format!("${{own_home:+HOME={value}}}"),
+                _ => format!("{}={value}", word(name)),
+            }
         });
         let hides_gpus =
             self.requests.has_gpus && matches!(job.gpus, Amount::Unset | Amount::Fixed(0));
