@@ -4,6 +4,7 @@ mod binding;
 mod learn;
 mod needs;
 mod status;
+mod stored;
 mod subdags;
 mod submit;
 
