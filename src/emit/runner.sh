@@ -233,7 +233,11 @@ inherit() {
   return 1
 }
 
-tree_identity() { stat -c '%d %i' "$sandbox/$1"; }
+# On tmpfs, a write through a memory map changes no time.
+tree_identity() {
+  stat -c '%d %i' "$sandbox/$1" || return
+  [ "$(stat -f -c %T "$sandbox/$1")" != tmpfs ] || find "$sandbox/$1" -type f -exec cat {} + | cksum
+}
 
 # seal NAME NUMBER: any later change gives some file a ctime after the seal's, however coarse the clock.
 seal() {
@@ -445,11 +449,16 @@ bundle() {
   remove "$work/bundled.$1" &
 }
 
-# Readies a step's outputs for their return, once no other step needs them.
+# send_off STEP...: readies outputs that no other step needs for their return.
+# Copies come first, since a step's copy may be of another's output.
 send_off() {
-  [ -n "$transfer" ] && [ ! -e "$work/sent.$1" ] && has_run "$1" && : >"$work/sent.$1" || return 0
-  "leave_$1"
-  if eval "[ -z \"\$uploads_$1\" ]"; then bundle "$1"; fi
+  [ -n "$transfer" ] || return 0
+  for sent; do
+    if has_run "$sent"; then "leave_$sent"; fi
+  done
+  for sent; do
+    if has_run "$sent" && eval "[ -z \"\$uploads_$sent\" ]"; then bundle "$sent"; fi
+  done
 }
 
 # ---- One step ----
@@ -557,9 +566,9 @@ run_steps() {
     running=$((running - 1))
     clear_step "$step"
     if [ -n "$transfer" ] && has_run "$step"; then "tidy_$step"; fi
-    if eval "[ -z \"\$followed_$step\" ]"; then
+    if eval "[ -z \"\$lingers_$step\" ]"; then
       send_off "$step" &
-      senders="$senders $!"
+      senders="$senders $!" sent_early="$sent_early $step "
     fi
   done
 }
@@ -577,6 +586,8 @@ if [ -d "$shipped" ] && [ "$top" -ef "$slot" ]; then mode=transfer transfer=yes;
 # An evicted job gets its report back. Steps that ran in the other mode have left their files
 # where these could not find them, so they return first.
 if reported 'ran ' && [ "$(sed -n 's/^start [0-9]* //p' "$report" | tail -n 1)" != "$mode" ]; then exit 0; fi
+# A job that was evicted on its way out must not go on: later steps could not find their inputs.
+if reported closed; then exit 0; fi
 starts=$(attribute "$job_ad" NumJobStarts)
 if [ $((${starts:-0} - $(grep -c '^start ' "$report"))) -ge 2 ]; then lost=yes; else lost=''; fi
 say "start $cluster $mode"
@@ -602,10 +613,18 @@ open_cache
 receive
 [ -z "$missed" ] || exit 0
 choose_lanes
-senders=''
+senders='' sent_early=''
 run_steps
 for sender in $senders; do wait "$sender"; done
-[ ! -e "$work/stopping" ] || exit 0
-for step in $steps; do send_off "$step"; done
+if [ -e "$work/stopping" ]; then
+  [ ! -e "$work/closed" ] || say closed
+  exit 0
+fi
+say closed
+set --
+for step in $steps; do
+  case $sent_early in *" $step "*) ;; *) set -- "$@" "$step" ;; esac
+done
+send_off "$@"
 for file in "$slot/_condor_stdout" "$slot/_condor_stderr"; do rm -f "$file" && : >"$file"; done
 exit 0

@@ -411,6 +411,8 @@ fn no_step_sees_what_another_did_to_a_tree() {
         "mv env/lib/7 env/lib/seven",
         "mv env other; ln -s other env",
         "rm -r env",
+        // Only with TMPDIR on tmpfs does this leave the ctime alone.
+        "python3 -c \"import mmap, os; m = mmap.mmap(os.open('env/lib/7', 2), 0); m[0] = m[1]\" || :",
     ];
     let show = "cat env/lib/7; find env -exec stat -c '%n %a %F' {} + | sort";
     let scripts = changes.map(|change| format!("{show}; {change}"));
@@ -429,4 +431,54 @@ fn no_step_sees_what_another_did_to_a_tree() {
             }
         },
     );
+}
+
+const MANY_OUTPUTS: &str = "for n in $(seq 60); do echo $n >small.$n; done";
+
+/// `a` and then `b` write the large `data`. `c` runs beside `b`, and `d` reads it in another job.
+#[test]
+fn the_cache_gets_the_last_version_of_a_file() {
+    let write = |word| format!("yes {word} | head -c 2000000 >data");
+    let bundled_first = (format!("{}; {MANY_OUTPUTS}", write("new")), "sleep 1");
+    let ends_last = (format!("sleep 1; {}", write("new")), "");
+    for (b, c) in [ends_last, bundled_first] {
+        let more = format!(
+            "--- c.sub\nexecutable = c.sh\nshould_transfer_files = YES\nrequest_memory = 100\nqueue\n\
+             --- c.sh\n#!/bin/sh\n{c}\n\
+             --- d.sub\nexecutable = d.sh\nshould_transfer_files = YES\ntransfer_input_files = data\n\
+             output = d.out\n+Apart = true\nqueue\n--- d.sh\n#!/bin/sh\nhead -n 1 data\n\
+             --- ../scratch/.keep\n--- locality.yaml\nscratch: @OUTSIDE@scratch\n\
+             together: [[a, b, c]]\nlimits: {{cpus: 2}}"
+        );
+        let memory = "request_memory = 100";
+        let files = chain((&write("old"), memory), (&b, memory), &more);
+        let edges = "JOB c c.sub\nJOB d d.sub\nPARENT a CHILD c\nPARENT b c CHILD d\n--- a.sub";
+        check(
+            &files.replace("--- a.sub", edges),
+            false,
+            (false, 2),
+            &[("d.out", Some("new\n"))],
+            |run| {
+                let groups = run.read("main.dag.locality/groups.jsonl").unwrap();
+                assert!(groups.contains(r#""lanes":2,"cached""#), "{groups}");
+            },
+        );
+    }
+}
+
+#[test]
+fn a_job_that_is_evicted_after_bundling_runs_no_more_steps() {
+    let files = chain(
+        (&format!("echo new >data; {MANY_OUTPUTS}; sleep 2"), ""),
+        ("cat data", "transfer_input_files = data\noutput = b.out"),
+        "--- data\nold\n--- locality.yaml\nlimits: {runtime: 1s}\ntogether: [[a, b]]",
+    );
+    let machine = Machine {
+        evicts_late: true,
+        ..Machine::default()
+    };
+    let mut run = Run::new(&files, machine);
+    assert!(!run.finish());
+    assert_eq!(run.read("b.out").as_deref(), Some("new\n"));
+    assert_eq!(run.job_count, 2);
 }

@@ -5,7 +5,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use condor_locality::workflow::{CLUSTER, Job, Transfer, Value};
+use condor_locality::workflow::{CLUSTER, Job, Transfer, UNKNOWN, Value};
 
 pub struct Machine {
     /// What runs the runner.
@@ -15,6 +15,8 @@ pub struct Machine {
     pub sees_files: bool,
     /// The job with this number, if it is a runner's, is held and removed before it starts.
     pub held_job: Option<usize>,
+    /// Each runner is evicted just before it exits, and starts again with what it had to return.
+    pub evicts_late: bool,
 }
 
 impl Default for Machine {
@@ -24,6 +26,7 @@ impl Default for Machine {
             cpus: 2,
             sees_files: false,
             held_job: None,
+            evicts_late: false,
         }
     }
 }
@@ -77,12 +80,17 @@ impl Machine {
         };
         if transfers {
             copy(&executable, &program);
-            job.inputs.iter().for_each(|input| {
-                copy(
-                    &initialdir.join(&input.text),
-                    &sandbox.join(job.arrival_name(&input.text)),
-                )
-            });
+            // These travel only to machines without a copy, and there is no other machine.
+            let is_cached = |input: &Value| is_runner && input.text.starts_with(UNKNOWN);
+            job.inputs
+                .iter()
+                .filter(|input| !is_cached(input))
+                .for_each(|input| {
+                    copy(
+                        &initialdir.join(&input.text),
+                        &sandbox.join(job.arrival_name(&input.text)),
+                    )
+                });
         }
         let listing = || {
             let files = sandbox
@@ -128,7 +136,11 @@ impl Machine {
             run_dir.with_file_name("hidden")
         };
         fs::rename(run_dir, &hiding_place).unwrap();
-        let status = command.status().unwrap();
+        let mut status = command.status().unwrap();
+        if is_runner && self.evicts_late {
+            fs::rename(sandbox.join("locality.work"), sandbox.join("locality.lost")).unwrap();
+            status = command.status().unwrap();
+        }
         fs::rename(&hiding_place, run_dir).unwrap();
 
         let automatic = || {

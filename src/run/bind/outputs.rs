@@ -168,17 +168,31 @@ pub fn tidy(step: &Step, steps: &Steps, droppable: &[Droppable], commits_at_once
     lines
 }
 
+/// Whether another step may read its outputs, or may write a file for the cache that it may write
+/// too. Which version is the last is known only when both have ended.
+pub fn lingers(view: View, step: &Step, steps: &Steps) -> bool {
+    let has_other_writer = |number| {
+        let mut writers = steps.writers(view.cached().path(number));
+        writers.any(|(writer, _)| writer.number != step.number)
+    };
+    steps.iter().any(|later| later.follows(step))
+        || cached_within_reach(view, step).any(has_other_writer)
+}
+
+/// The numbers of the group's cached files that lie where the step's outputs land.
+fn cached_within_reach(view: View, step: &Step) -> impl Iterator<Item = usize> {
+    let landings = step.landings.iter();
+    let numbers = landings.flat_map(|landing| view.cached().lying_in(&landing.root.target));
+    numbers.sorted().dedup()
+}
+
 /// The outputs for which this is the job's last possible writer, and that later jobs will read.
 pub fn leave(view: View, step: &Step, steps: &Steps, process: u32) -> (Lines, Vec<Keep>) {
     let (mut lines, mut keeps) = (Lines::default(), Vec::new());
     if view.site.manifest.settings.scratch.is_none() {
         return (lines, keeps);
     }
-    let within_reach = step
-        .landings
-        .iter()
-        .flat_map(|landing| view.cached().lying_in(&landing.root.target));
-    for number in within_reach.sorted().dedup() {
+    for number in cached_within_reach(view, step) {
         let (path, reader_count) = (
             view.cached().path(number),
             view.record.cached[number].reader_count,

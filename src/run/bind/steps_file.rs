@@ -94,7 +94,8 @@ impl Writer<'_> {
         lines
     }
 
-    pub fn step(&self, step: &Step) -> String {
+    /// The outputs of a step that `lingers` stay as they are until the job ends.
+    pub fn step(&self, step: &Step, lingers: bool) -> String {
         let (number, member) = (step.number, &self.view.record.members[step.number]);
         let needs = member
             .parents
@@ -116,9 +117,9 @@ impl Writer<'_> {
         );
         let _ = writeln!(
             text,
-            " uploads_{number}={} followed_{number}={}",
+            " uploads_{number}={} lingers_{number}={}",
             flag(!step.uploads.is_empty()),
-            flag(self.steps.iter().any(|later| later.follows(step)))
+            flag(lingers)
         );
         if self.transfer != Transfer::No {
             text += &self

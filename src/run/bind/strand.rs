@@ -76,7 +76,7 @@ impl Strand {
         let commits_at_once = chosen.commits_at_once(view);
         for (step, filled) in steps.iter().zip(filled) {
             let (leave, kept_outputs) = outputs::leave(view, step, steps, process);
-            text += &writer.step(step);
+            text += &writer.step(step, outputs::lingers(view, step, steps));
             if transfer != Transfer::No {
                 let functions = [
                     ("prepare", &filled.lines),
