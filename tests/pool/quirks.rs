@@ -70,6 +70,11 @@ pool_tests! {
         ..fused(&chain(&[r#"environment = "HOME='/else }where*'""#, ""]))
     };
 
+    a_machine_need_not_fetch_urls: Case {
+        hardware: Hardware::default().with("ENABLE_URL_TRANSFERS = false"),
+        ..fused(&chain(&["", ""]))
+    };
+
     getenv: Case {
         arguments: "-include_env USER main.dag",
         each: &|run| assert!(run.read("n2.out").contains("b'USER=user'")),

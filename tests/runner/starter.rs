@@ -80,7 +80,7 @@ impl Machine {
         };
         if transfers {
             copy(&executable, &program);
-            // These travel only to machines without a copy, and there is no other machine.
+            // These travel only to some machines, such as those without a copy.
             let is_cached = |input: &Value| is_runner && input.text.starts_with(UNKNOWN);
             job.inputs
                 .iter()

@@ -12,9 +12,13 @@ use super::{Unfit, View, shipping, steps_file};
 use crate::condor::{classad_string, submit_value};
 use crate::plan::commands::{Treatment, treatment};
 use crate::run::placement;
+use crate::syntax::Version;
 use crate::workflow::{CLUSTER, Transfer, Universe, is_url};
 
 const SAME_FILE_SYSTEM: &str = "TARGET.FileSystemDomain =?= MY.FileSystemDomain";
+/// From here on the shadow tells the schedd of every file. If small files get ahead of that, the
+/// job starts five seconds late. Fetching an empty URL last gives the shadow time to catch up.
+const SLOW_SHADOW: Version = Version(25, 3, 0);
 /// Held by anything but the user. Its POST hook then sends the steps one by one, as written.
 const HELD_FOR_CAUSE: &str = "JobStatus == 5 && HoldReasonCode =!= 1 && HoldReasonCode =!= 15";
 pub fn commands(view: View, steps: &[Step], strand: &Strand) -> Result<Commands, Unfit> {
@@ -152,6 +156,12 @@ fn transfer(
     );
     for url in &strand.shipping.urls {
         inputs.push(value(url)?);
+    }
+    if strand.shipping.urls.is_empty() && view.site.manifest.version >= SLOW_SHADOW {
+        let has_plugin =
+            r#"stringListIMember("file", TARGET.HasFileTransferPluginMethods) =?= true"#;
+        let (url, otherwise) = (shipping::EMPTY_URL, steps_file::FILE_NAME);
+        inputs.push(format!(r#"$$([({has_plugin}) ? "{url}" : "{otherwise}"])"#));
     }
     set("transfer_input_files", inputs.join(", "));
     if strand.transfer != Transfer::Yes {

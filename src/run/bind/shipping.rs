@@ -17,6 +17,7 @@ use crate::run::cache::{self, LEAST_CACHED_BYTES, Origin, Stamp};
 use crate::syntax::Text;
 
 pub const DIRECTORY: &str = "locality.in";
+pub const EMPTY_URL: &str = "file:///dev/null";
 
 #[derive(Default)]
 pub struct Shipping {

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::View;
 use super::requests::Requests;
 use super::shell::{Lines, word};
-use super::shipping::Shipping;
+use super::shipping::{EMPTY_URL, Shipping};
 use super::step::{Step, text};
 use crate::flow::path;
 use crate::run::attempt::{self, SentJob};
@@ -33,7 +33,8 @@ impl Writer<'_> {
     pub fn settings(&self, process: u32, shipping: &Shipping, sent: &SentJob) -> String {
         let settings = &self.view.site.manifest.settings;
         let limit = settings.runtime_limit().as_secs();
-        let url_names = shipping.urls.iter().map(|url| path::name(url)).join("/");
+        let urls = shipping.urls.iter().map(Text::as_str);
+        let url_names = urls.chain([EMPTY_URL]).map(path::name).join("/");
         let values = [
             ("steps", self.steps.iter().map(|step| step.number).join(" ")),
             ("process", process.to_string()),
