@@ -118,6 +118,8 @@ impl NodeProgress {
             self.failure.get_or_insert((event.job, event.kind.clone()));
         }
         if self.has_left_queue() {
+            // An emptied map keeps its memory, which a million nodes would feel.
+            self.queued = BTreeMap::new();
             self.phase = match (has_post_script, &self.failure) {
                 (true, _) => Phase::PostScript,
                 (false, Some(_)) => Phase::Failed,
