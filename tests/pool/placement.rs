@@ -229,9 +229,11 @@ fn a_priming_job_warms_the_machine_that_readers_then_use() {
             &READERS.replace("datasets:", "prime: true\ndatasets:"),
         );
         make_ep1_the_best_fit(&pool);
+        // The supervisor learns of the priming job some seconds after it has run.
         let gate = "JOB gate read.sub NOOP\nSCRIPT PRE gate primed.sh\nPARENT gate CHILD r0 r1 r2\n\
             --- primed.sh\n#!/bin/sh\n\
-            until condor_history -constraint LocalityPriming -af ExitCode | grep -q 0; do sleep 1; done";
+            until condor_history -constraint LocalityPriming -af ExitCode | grep -q 0; do sleep 1; done\n\
+            until grep -q Warm_genome.*ep main.dag.locality/placement/warm.sub; do sleep 1; done";
         run_dag(&pool, SUBMIT, "main", &(readers("r", 3, "") + gate));
         assert_eq!(hosts(&pool, "r"), ["ep2"; 3], "{}", pool.label);
     });
