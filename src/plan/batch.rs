@@ -88,7 +88,8 @@ pub fn shared_input(facts: &Facts, partition: &Partition, unit: &Unit) -> Option
 /// What each job pays for the input, in bytes. The steps of one job pass a tree on.
 fn weight(facts: &Facts, file: FileId) -> Option<u64> {
     let file_count = facts.sizes.file_count(file).unwrap_or(0);
-    Some(facts.sizes.bytes(file)? + u64::from(file_count) * FILE_COST_BYTES)
+    let bytes = facts.sizes.bytes(file)?;
+    Some(bytes.saturating_add(u64::from(file_count) * FILE_COST_BYTES))
 }
 
 /// The lanes of each job that the pool can run at once.
