@@ -86,14 +86,6 @@ pub fn within<'a>(path: &'a str, tree: &str) -> Option<&'a str> {
     }
 }
 
-/// Without any `./` at the start.
-pub fn without_dots(mut path: &str) -> &str {
-    while let Some(rest) = path.strip_prefix("./") {
-        path = rest;
-    }
-    path
-}
-
 /// The last component.
 pub fn name(path: &str) -> &str {
     last_slash(path).map_or(path, |slash| &path[slash + 1..])

@@ -148,7 +148,7 @@ impl Named {
         let mut previous = "";
         for argument in &job.arguments {
             for (word, is_output) in words::paths_in(&argument.text, previous) {
-                let spelling = path::without_dots(word);
+                let spelling = word.trim_start_matches("./");
                 if let Ok(found) = spellings.binary_search_by_key(&spelling, |entry| entry.0) {
                     self.accesses[spellings[found].1].1.in_arguments = true;
                 } else {

@@ -23,7 +23,11 @@ fn check_flattened(queued: &Queued, report: &mut Report) {
     {
         return;
     }
-    let is_nested = |text: &str| path::without_dots(text).trim_end_matches('/').contains('/');
+    let is_nested = |text: &str| {
+        text.trim_start_matches("./")
+            .trim_end_matches('/')
+            .contains('/')
+    };
     for input in job.inputs.iter().filter(|input| is_nested(&input.text)) {
         let text = &*input.text;
         let names_it = |argument: &str| {
